@@ -1,0 +1,15 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+APPS_WITH_ROUTES = ["bots", "conversations", "documents", "compliance", "tenants"]
+
+urlpatterns = [
+    *(path("api/v1/", include(f"{app}.urls")) for app in APPS_WITH_ROUTES),
+    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("admin/", include("staff.urls")),
+]
+
+handler400 = "tenants.api.errors.bad_request"
+handler404 = "tenants.api.errors.not_found"
+handler500 = "tenants.api.errors.server_error"

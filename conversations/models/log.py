@@ -1,0 +1,55 @@
+"""What was said."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from conversations.models.session import Session
+from tenants.models import EndUser, SameTenant, TenantModel, append_only
+
+
+class Message(TenantModel):
+    """One message as it was posted, after masking. It is never rewritten."""
+
+    ROLES = ("system", "developer", "user", "assistant", "tool")
+
+    end_user = models.ForeignKey(EndUser, models.CASCADE, related_name="+")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="messages", db_index=False)
+    position = models.PositiveIntegerField()
+    external_id = models.CharField(max_length=255, null=True)  # noqa: DJ001 (many may have none)
+    role = models.CharField(_("role"), max_length=16)
+    body = models.JSONField()  # In OpenAI's chat format.
+    tokens = models.PositiveIntegerField()  # What it takes of a context's budget.
+    metadata = models.JSONField(_("metadata"), default=dict)
+    created_at = models.DateTimeField(_("said"))
+    received_at = models.DateTimeField(_("received"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("message")
+        verbose_name_plural = _("messages")
+        constraints = [
+            SameTenant("end_user"),
+            SameTenant("session"),
+            models.UniqueConstraint(fields=["session", "position"], name="one_message_a_position"),
+            models.UniqueConstraint(
+                fields=["session", "external_id"],
+                condition=models.Q(external_id__isnull=False),
+                name="one_message_an_id",
+            ),
+        ]
+        indexes = [models.Index(fields=["tenant", "created_at"], name="message_by_time")]
+        triggers = append_only()
+
+
+class Redaction(TenantModel):
+    """What bots and models may still see of a message: the log itself stays as it was said.
+
+    A message is redacted when it states a deleted memory, or when a chat's turn is retracted.
+    """
+
+    message = models.OneToOneField(Message, models.CASCADE, related_name="redaction")
+    body = models.JSONField(null=True)  # None hides the whole message.
+    tokens = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [SameTenant("message")]

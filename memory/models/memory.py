@@ -1,0 +1,159 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from tenants.models import EndUser, SameTenant, TenantModel
+
+MAX_CONTENT = 20_000
+
+
+class MemoryType(models.TextChoices):
+    PREFERENCE = "preference", _("Preference")
+    CONSTRAINT = "constraint", _("Constraint")
+    FACT = "fact", _("Fact")
+    EVENT = "event", _("Event")
+    TASK = "task", _("Task")
+    INTENT = "intent", _("Intent")
+    TOOL_EXPERIENCE = "tool_experience", _("Tool experience")
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active", _("Active")
+    SUPERSEDED = "superseded", _("Superseded")
+    EXPIRED = "expired", _("Expired")
+    ARCHIVED = "archived", _("Archived")
+
+    def now(self, prefix: str = "") -> Q:
+        """Matches memories in this status at this second, whether or not a sweep has run."""
+        stored, due = f"{prefix}status", Q(**{f"{prefix}expires_at__lte": timezone.now()})
+        if self is Status.ACTIVE:
+            return Q(**{stored: self}) & ~due
+        if self is Status.EXPIRED:
+            return Q(**{stored: self}) | Q(**{stored: Status.ACTIVE}) & due
+        return Q(**{stored: self})
+
+
+class Speaker(models.TextChoices):
+    CUSTOMER = "customer", _("The customer")
+    BOT = "bot", _("The bot")  # A promise that it made in a chat.
+    RECORD = "record", _("The tenant")  # Written on purpose: by API, tool, admin or import.
+
+
+class Memory(TenantModel):
+    """One lasting statement about a customer or, with no customer, for the whole tenant."""
+
+    end_user = models.ForeignKey(
+        EndUser, models.CASCADE, null=True, related_name="memories", verbose_name=_("customer")
+    )
+    content = models.TextField(_("content"), max_length=MAX_CONTENT)
+    fingerprint = models.UUIDField(editable=False)  # The same for two spellings of one statement.
+    type = models.CharField(_("type"), max_length=16, choices=MemoryType, default=MemoryType.FACT)
+    subject = models.CharField(_("subject"), max_length=255, blank=True)
+    importance = models.FloatField(_("importance"), default=0.5)
+    metadata = models.JSONField(_("metadata"), default=dict, blank=True)
+    speaker = models.CharField(_("said by"), max_length=8, choices=Speaker, default=Speaker.RECORD)
+    actor = models.CharField(_("written by"), max_length=200, editable=False)
+
+    # An active row past `expires_at` is expired already: see `Status.now` and `current_status`.
+    status = models.CharField(_("status"), max_length=16, choices=Status, default=Status.ACTIVE)
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
+    # Whether `expires_at` came from the tenant's lifetime for this type, and so follows the policy.
+    expiry_from_policy = models.BooleanField(default=False, editable=False)
+    # Times of saying, not of arrival: first said, last repeated, and when it ceased to be active.
+    valid_from = models.DateTimeField(_("true from"))
+    last_said_at = models.DateTimeField(_("last said"))
+    valid_until = models.DateTimeField(_("true until"), null=True, editable=False)
+    superseded_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="supersedes", editable=False
+    )
+    lineage = models.UUIDField(
+        default=uuid.uuid4, db_index=True, editable=False
+    )  # Of all versions.
+    # False while a search for memories that contradict this one is owed.
+    compared = models.BooleanField(default=False, editable=False)
+
+    created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
+    last_accessed_at = models.DateTimeField(_("last recalled"), null=True, editable=False)
+    times_said = models.PositiveIntegerField(_("times said"), default=1, editable=False)
+    times_recalled = models.PositiveIntegerField(_("times recalled"), default=0, editable=False)
+    times_used = models.PositiveIntegerField(_("times used"), default=0, editable=False)
+    times_wrong = models.PositiveIntegerField(_("times wrong"), default=0, editable=False)
+
+    class Meta:
+        verbose_name = _("memory")
+        verbose_name_plural = _("memories")
+        constraints = [
+            SameTenant("end_user"),
+            SameTenant("superseded_by"),
+            models.UniqueConstraint(
+                fields=["end_user", "fingerprint", "tenant"],
+                condition=Q(status="active"),
+                nulls_distinct=False,
+                name="one_active_memory_a_statement",
+            ),
+            models.CheckConstraint(condition=Q(importance__range=(0, 1)), name="importance_0_to_1"),
+        ]
+        indexes = [
+            models.Index(fields=["tenant", "-created_at"], name="memory_by_time"),
+            models.Index(fields=["end_user", "type"], name="memory_by_type"),
+            models.Index(fields=["tenant"], condition=Q(compared=False), name="memory_to_compare"),
+            models.Index(
+                fields=["tenant", "expires_at"],
+                condition=Q(status="active"),
+                name="memory_by_expiry",
+            ),
+        ]
+
+    @property
+    def current_status(self) -> str:
+        due = self.expires_at is not None and self.expires_at <= timezone.now()
+        return Status.EXPIRED if self.status == Status.ACTIVE and due else self.status
+
+
+class Citation(TenantModel):
+    """The words of a message that a memory came from."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="citations")
+    message = models.ForeignKey("conversations.Message", models.CASCADE, related_name="citations")
+    quote = models.TextField(_("quote"))
+
+    class Meta:
+        constraints = [
+            SameTenant("memory"),
+            SameTenant("message"),
+            models.UniqueConstraint(fields=["memory", "message"], name="one_citation_a_message"),
+        ]
+
+
+class Conflict(TenantModel):
+    """Two memories that seem to contradict each other. It matters while both are active.
+
+    Which one leads is not stored: it is the one that was said last.
+    """
+
+    end_user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
+    first = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(_("noticed"), auto_now_add=True)
+    # Someone, or the model, decided that both hold. The row stays so as not to be flagged again.
+    dismissed = models.BooleanField(default=False)
+    # The model's turn at settling it: owed from `due_at`, and failed once only `error` is left.
+    due_at = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.CharField(max_length=500, blank=True)
+
+    class Meta:
+        verbose_name = _("conflict")
+        verbose_name_plural = _("conflicts")
+        constraints = [
+            SameTenant("end_user"),
+            SameTenant("first"),
+            SameTenant("second"),
+            models.UniqueConstraint(fields=["first", "second"], name="one_conflict_a_pair"),
+            models.CheckConstraint(
+                condition=Q(first__lt=models.F("second")), name="pair_in_id_order"
+            ),
+        ]

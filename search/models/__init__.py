@@ -1,0 +1,3 @@
+from search.models.entry import Entry, Source
+
+__all__ = ["Entry", "Source"]

@@ -1,0 +1,40 @@
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+
+from tenants.models import EndUser, SameTenant, TenantModel
+
+
+class Source(models.TextChoices):
+    MEMORIES = "memories"
+    MESSAGES = "messages"
+    DOCUMENTS = "documents"
+
+
+class Entry(TenantModel):
+    """One searchable piece of a memory, message or document chunk. Its vector has the same id."""
+
+    id = models.BigAutoField(primary_key=True)  # type: ignore[assignment]
+    end_user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
+    source = models.CharField(max_length=16, choices=Source)
+    item_id = models.UUIDField(db_index=True)
+    text = models.TextField()
+    # Hashes of the keywords, salted with the owner: each posting list holds one owner's entries.
+    terms = ArrayField(models.BigIntegerField())
+    # The session or document, and the item's place in it, by which neighbours are found.
+    thread = models.UUIDField(null=True)
+    position = models.IntegerField(default=0)
+    # The period in which the item holds. Past its end, only a search `as_of` an earlier time sees it.
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)
+    importance = models.FloatField(default=0.5)
+    # Decay is counted from here. Empty for what never decays.
+    touched_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [SameTenant("end_user")]
+        indexes = [
+            # A pending list would make writes cheaper, but every search would have to scan it.
+            GinIndex(fields=["terms"], name="entry_by_term", fastupdate=False),
+            models.Index(fields=["thread", "position"], name="entry_in_thread"),
+        ]

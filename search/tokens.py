@@ -1,0 +1,39 @@
+"""Counting and clipping text in o200k_base tokens, the unit of every budget."""
+
+from functools import cache
+from typing import Any
+
+import bpe_openai
+
+CLIPPED = " […clipped]"
+
+
+def count_tokens(text: str) -> int:
+    return _tokenizer().count(text)
+
+
+def clip(text: str, budget: int) -> str:
+    """As much of the start of `text` as fits the budget, visibly marked if it was cut."""
+    if _fits(text, budget):
+        return text
+    if not _fits(CLIPPED, budget):
+        return ""
+    kept, too_long = 0, len(text)
+    while too_long - kept > 1:
+        middle = (kept + too_long) // 2
+        if _fits(text[:middle] + CLIPPED, budget):
+            kept = middle
+        else:
+            too_long = middle
+    return text[:kept] + CLIPPED
+
+
+def _fits(text: str, budget: int) -> bool:
+    return budget >= 0 and _tokenizer().count_till_limit(text, budget) is not None
+
+
+@cache
+def _tokenizer() -> Any:
+    # tiktoken would download its tables. This package bundles them, and its Rust tokenizer, unlike
+    # the wrapper around it, has no length limit and reads "<|endoftext|>" as plain text.
+    return bpe_openai._bindings.tokenizer_for_encoding("o200k_base")

@@ -1,0 +1,59 @@
+"""Making tenants, and deciding who may act for them."""
+
+import hashlib
+import secrets
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from tenants import audit
+from tenants.audit import Actor
+from tenants.models import ApiKey, Tenant
+from tenants.scope import current_tenant
+
+PREFIX_LENGTH = 13  # "jide_" and enough of the secret to tell keys apart.
+
+
+@transaction.atomic
+def create_tenant(name: str, *, actor: Actor, **settings: Any) -> Tenant:
+    tenant = Tenant(name=name, **settings)
+    tenant.full_clean()
+    tenant.save()
+    audit.record("tenant.created", tenant, actor=actor)
+    return tenant
+
+
+@transaction.atomic
+def change_settings(*, actor: Actor, **changes: Any) -> Tenant:
+    tenant = current_tenant()
+    for name, value in changes.items():
+        setattr(tenant, name, value)
+    tenant.full_clean()
+    tenant.save(update_fields=changes)
+    audit.record("tenant.changed", tenant, actor=actor, fields=sorted(changes))
+    return tenant
+
+
+@transaction.atomic
+def create_key(role: str, *, name: str = "", actor: Actor) -> tuple[ApiKey, str]:
+    """Make a key. Its secret is returned this once; only a digest is kept."""
+    secret = "jide_" + secrets.token_urlsafe(32)
+    key = ApiKey(role=role, name=name, prefix=secret[:PREFIX_LENGTH], digest=digest(secret))
+    key.clean_fields(exclude=["revoked_at"])
+    key.save()
+    audit.record("key.created", key, actor=actor, role=role)
+    return key, secret
+
+
+@transaction.atomic
+def revoke_key(key: ApiKey, *, actor: Actor) -> None:
+    if key.revoked_at is None:
+        key.revoked_at = timezone.now()
+        key.save(update_fields=["revoked_at"])
+        audit.record("key.revoked", key, actor=actor)
+
+
+def digest(secret: str) -> str:
+    # A key is 256 random bits, so a slow password hash would add nothing but delay.
+    return hashlib.sha256(secret.encode()).hexdigest()

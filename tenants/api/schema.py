@@ -1,0 +1,56 @@
+"""Builds the OpenAPI schema from each handler's `@route`."""
+
+from functools import cache
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+
+
+class Fault(serializers.Serializer):
+    code = serializers.CharField()
+    field = serializers.CharField(allow_null=True, help_text="Such as `messages.0.role`.")
+    message = serializers.CharField()
+
+
+class Error(serializers.Serializer):
+    error = Fault()
+
+
+class KeyScheme(OpenApiAuthenticationExtension):
+    target_class = "tenants.api.auth.KeyAuthentication"
+    name = "key"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class RouteSchema(AutoSchema):
+    @property
+    def route(self) -> Any:
+        return getattr(self.view, self.method.lower()).route
+
+    def get_description(self) -> str:
+        return f"{super().get_description()}\n\nRoles: {', '.join(sorted(self.route.roles))}."
+
+    def get_override_parameters(self) -> list[Any]:
+        return [self.route.query] if self.route.query else []
+
+    def get_request_serializer(self) -> Any:
+        return self.route.body
+
+    def get_response_serializers(self) -> Any:
+        replies = self.route.replies or {200: _page_of(self.route.page_of)}
+        return dict.fromkeys([400, 401, 403, 404, 409, 413, 415, 429, 503], Error) | replies
+
+    def get_operation_id(self) -> str:
+        name = super().get_operation_id()
+        return name.replace("_retrieve", "_list") if self.route.page_of else name
+
+
+@cache
+def _page_of(row: type[serializers.Serializer]) -> serializers.Serializer:
+    fields = {"results": row(many=True), "next": serializers.URLField(allow_null=True)}
+    return inline_serializer(f"{row.__name__}Page", fields)

@@ -1,0 +1,89 @@
+"""Work that is owed is a row. The broker only makes it prompt; sweeps find whatever it drops."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from celery import current_app, shared_task
+from django.db import transaction
+from kombu.exceptions import OperationalError
+
+from tenants.locks import snapshot
+from tenants.models import Tenant
+from tenants.scope import current_tenant, tenant_scope
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """How much work of one kind the tenant in scope is owed."""
+
+    pending: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True)
+class Kind:
+    backlog: Callable[[], Backlog]
+    sweep: Callable[[], None]
+    retry: Callable[[], None] | None
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def register(
+    name: str,
+    *,
+    sweep: Callable[[], None],
+    backlog: Callable[[], Backlog] = Backlog,
+    retry: Callable[[], None] | None = None,
+) -> None:
+    """Declare a kind of owed work, from an app's `tasks` module. Each callable acts in scope.
+
+    `sweep` nudges a task for whatever is due, and is called every few seconds, so it must be
+    quick. `retry` makes failed work pending again.
+    """
+    KINDS[name] = Kind(backlog, sweep, retry)
+
+
+def backlog() -> Backlog:
+    # One piece of work can owe another as it commits, so all are counted at the same instant.
+    with snapshot():
+        parts = [kind.backlog() for kind in KINDS.values()]
+    return Backlog(sum(part.pending for part in parts), sum(part.failed for part in parts))
+
+
+def retry_failed() -> None:
+    for kind in KINDS.values():
+        if kind.retry:
+            kind.retry()
+            kind.sweep()
+
+
+def tenant_task(function: Callable[..., None]) -> Any:
+    """Make a Celery task that runs in the scope of the tenant that nudged it."""
+
+    @wraps(function)
+    def run(tenant_id: str, *ids: str) -> None:
+        if tenant := Tenant.objects.filter(id=tenant_id).first():
+            with tenant_scope(tenant):
+                function(*ids)
+
+    return shared_task(run, typing=False)
+
+
+def nudge(task: str, *ids: object) -> None:
+    """Ask a worker to run a `tenant_task` once this transaction commits. Pass only our own ids."""
+    arguments = [str(each) for each in (current_tenant().id, *ids)]
+    transaction.on_commit(lambda: _publish(task, arguments))
+
+
+def _publish(task: str, arguments: list[str]) -> None:
+    try:
+        current_app.send_task(task, arguments, retry=False)
+    except OperationalError:
+        logger.warning("The broker is unreachable, so %s waits for the next sweep.", task)

@@ -1,0 +1,21 @@
+from tenants.models.access import ApiKey, Membership, RateWindow, Role
+from tenants.models.audit import AuditEvent
+from tenants.models.base import SameTenant, TenantModel, allow_log_deletion, append_only
+from tenants.models.people import EndUser, ErasureMark
+from tenants.models.tenant import Regime, Tenant
+
+__all__ = [
+    "ApiKey",
+    "AuditEvent",
+    "EndUser",
+    "ErasureMark",
+    "Membership",
+    "RateWindow",
+    "Regime",
+    "Role",
+    "SameTenant",
+    "Tenant",
+    "TenantModel",
+    "allow_log_deletion",
+    "append_only",
+]

@@ -1,0 +1,22 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from tenants.models.base import TenantModel, append_only
+
+
+class AuditEvent(TenantModel):
+    """Who did what to which row. It holds no content and no foreign key, so it outlives erasure."""
+
+    created_at = models.DateTimeField(_("time"), default=timezone.now)
+    actor = models.CharField(_("actor"), max_length=200)
+    action = models.CharField(_("action"), max_length=64)
+    object_id = models.UUIDField(_("object"), db_index=True)
+    end_user_id = models.UUIDField(_("customer"), null=True, db_index=True)
+    details = models.JSONField(_("details"), default=dict)
+
+    class Meta:
+        verbose_name = _("audit event")
+        verbose_name_plural = _("audit trail")
+        indexes = [models.Index(fields=["tenant", "-created_at"], name="audit_by_time")]
+        triggers = append_only()

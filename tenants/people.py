@@ -1,0 +1,48 @@
+"""Finding and locking a tenant's customers."""
+
+import hmac
+from uuid import UUID
+
+from django.db.models import F, Max
+
+from tenants.models import EndUser, ErasureMark
+from tenants.scope import current_tenant, select
+
+
+def readable_end_user_id(user_id: str) -> UUID | None:
+    """Our id for a customer whose data bots may read: None if unknown or under a legal hold."""
+    found = select(
+        lambda id: id,
+        "SELECT id FROM tenants_enduser "
+        "WHERE tenant_id = %(tenant)s AND external_id = %(user_id)s AND NOT on_hold",
+        user_id=user_id,
+    )
+    return found[0] if found else None
+
+
+def claim_end_user(user_id: str) -> EndUser:
+    """Lock a customer until the transaction ends, making their row if they are new."""
+    # The lock comes first: if it waits for an erasure, the mark that erasure leaves is then seen.
+    if end_user := EndUser.objects.select_for_update().filter(external_id=user_id).first():
+        return end_user
+    marks = ErasureMark.objects.filter(person_hash=person_hash(user_id))
+    end_user, _ = EndUser.objects.select_for_update().get_or_create(
+        external_id=user_id, defaults=marks.aggregate(erased_at=Max("erased_at"))
+    )
+    return end_user
+
+
+def lock_end_user(end_user_id: UUID) -> EndUser | None:
+    """Lock a customer until the transaction ends. None if they have been erased."""
+    return EndUser.objects.select_for_update().filter(id=end_user_id).first()
+
+
+def bump_revision(end_user_id: UUID | None) -> None:
+    """Make stale whatever a model is now working out about this customer."""
+    if end_user_id is not None:
+        EndUser.objects.filter(id=end_user_id).update(revision=F("revision") + 1)
+
+
+def person_hash(user_id: str) -> str:
+    """What stands for a customer in records that outlive them."""
+    return hmac.new(current_tenant().hash_key.encode(), user_id.encode(), "sha256").hexdigest()
