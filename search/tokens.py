@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-import bpe_openai
+from bpe_openai import _bindings
 
 CLIPPED = " […clipped]"
 
@@ -36,4 +36,4 @@ def _fits(text: str, budget: int) -> bool:
 def _tokenizer() -> Any:
     # tiktoken would download its tables. This package bundles them, and its Rust tokenizer, unlike
     # the wrapper around it, has no length limit and reads "<|endoftext|>" as plain text.
-    return bpe_openai._bindings.tokenizer_for_encoding("o200k_base")
+    return _bindings.tokenizer_for_encoding("o200k_base")
