@@ -1,6 +1,7 @@
 import uuid
 
 import django.db.models.deletion
+import django.db.models.functions.comparison
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -264,6 +265,13 @@ class Migration(migrations.Migration):
                 ("subject", models.CharField(max_length=255, verbose_name="subject")),
                 ("predicate", models.CharField(max_length=255, verbose_name="predicate")),
                 ("object", models.CharField(max_length=255, verbose_name="object")),
+                ("subject_key", models.CharField(db_collation="C", editable=False, max_length=255)),
+                (
+                    "predicate_key",
+                    models.CharField(db_collation="C", editable=False, max_length=255),
+                ),
+                ("object_key", models.CharField(db_collation="C", editable=False, max_length=255)),
+                ("fingerprint", models.UUIDField(editable=False)),
                 (
                     "actor",
                     models.CharField(editable=False, max_length=200, verbose_name="written by"),
@@ -307,6 +315,66 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "triple",
                 "verbose_name_plural": "triples",
+            },
+        ),
+        migrations.CreateModel(
+            name="Alias",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("alias", models.CharField(max_length=255, verbose_name="alias")),
+                ("entity", models.CharField(max_length=255, verbose_name="entity")),
+                ("alias_key", models.CharField(db_collation="C", editable=False, max_length=255)),
+                ("entity_key", models.CharField(db_collation="C", editable=False, max_length=255)),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                (
+                    "end_user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="aliases",
+                        to="tenants.enduser",
+                        verbose_name="customer",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=tenants.models.base.tenant_in_scope,
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "alias",
+                "verbose_name_plural": "aliases",
+                "indexes": [
+                    models.Index(
+                        django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
+                        models.F("entity_key"),
+                        name="alias_by_entity",
+                    )
+                ],
+                "constraints": [
+                    tenants.models.SameTenant("end_user", name="memory_alias_end_user_tenant"),
+                    models.UniqueConstraint(
+                        django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
+                        models.F("alias_key"),
+                        name="one_entity_an_alias",
+                    ),
+                ],
             },
         ),
         migrations.AddIndex(
@@ -396,6 +464,24 @@ class Migration(migrations.Migration):
                 fields=("memory", "message"), name="one_citation_a_message"
             ),
         ),
+        migrations.AddIndex(
+            model_name="triple",
+            index=models.Index(
+                django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
+                models.F("subject_key"),
+                models.F("predicate_key"),
+                name="triple_from",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="triple",
+            index=models.Index(
+                django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
+                models.F("object_key"),
+                models.F("predicate_key"),
+                name="triple_to",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="triple",
             constraint=tenants.models.SameTenant("end_user", name="memory_triple_end_user_tenant"),
@@ -403,5 +489,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="triple",
             constraint=tenants.models.SameTenant("memory", name="memory_triple_memory_tenant"),
+        ),
+        migrations.AddConstraint(
+            model_name="triple",
+            constraint=models.UniqueConstraint(
+                fields=("fingerprint", "end_user", "memory", "tenant"),
+                name="one_triple_a_source",
+                nulls_distinct=False,
+            ),
         ),
     ]
