@@ -1,4 +1,4 @@
 from memory.models.memory import Citation, Conflict, Memory, MemoryType, Speaker, Status
-from memory.models.triple import Triple
+from memory.models.triple import Alias, Triple
 
-__all__ = ["Citation", "Conflict", "Memory", "MemoryType", "Speaker", "Status", "Triple"]
+__all__ = ["Alias", "Citation", "Conflict", "Memory", "MemoryType", "Speaker", "Status", "Triple"]

@@ -1,0 +1,1 @@
+"""Triples, and the walk that finds chains in them."""
