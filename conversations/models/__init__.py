@@ -1,4 +1,5 @@
 from conversations.models.log import Message, Redaction
-from conversations.models.session import Session
+from conversations.models.session import FailedBatch, Session
+from conversations.models.usage import ModelUsage
 
-__all__ = ["Message", "Redaction", "Session"]
+__all__ = ["FailedBatch", "Message", "ModelUsage", "Redaction", "Session"]

@@ -1,30 +1,46 @@
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tenants.models import EndUser, SameTenant, TenantModel
+from tenants.scope import current_tenant
 
 
 class Session(TenantModel):
-    """One conversation. Its messages are numbered from 1, and watermarks say how far work has got."""
+    """One conversation. Its messages are numbered from 1, and watermarks say what work is owed."""
 
     end_user = models.ForeignKey(
         EndUser, models.CASCADE, related_name="sessions", verbose_name=_("customer")
     )
     external_id = models.CharField(_("session id"), max_length=255)
-    window_tokens = models.PositiveIntegerField(
-        _("window (tokens)"), null=True
-    )  # Else the tenant's.
+    # If empty, the tenant's applies.
+    window_tokens = models.PositiveIntegerField(_("window (tokens)"), null=True)
     created_at = models.DateTimeField(_("started"), default=timezone.now)
     last_message_at = models.DateTimeField(_("last message"), default=timezone.now)  # Its arrival.
     closed_at = models.DateTimeField(_("closed"), null=True)  # A new message opens it again.
     last_position = models.PositiveIntegerField(_("messages"), default=0)
-    # Set once retention or a deletion has taken words from it, which a resent history must not undo.
+    # Set once retention or a deletion takes words from it, which a resent history must not undo.
     trimmed = models.BooleanField(default=False)
 
     summary = models.JSONField(_("summary"), default=dict)
+    # Lines that the summary had no room for. They are offered to the next fold.
+    carried = models.JSONField(default=dict)
+    folds = models.PositiveIntegerField(default=0)
+    reconcile = models.BooleanField(default=False)  # A check against the memories is owed.
+
+    # For each kind of work: the last message done, the last one owed, and the tokens after that.
     summarized_through = models.PositiveIntegerField(default=0)
+    summarize_until = models.PositiveIntegerField(default=0)
+    unsummarized_tokens = models.PositiveBigIntegerField(default=0)
     extracted_through = models.PositiveIntegerField(default=0)
+    extract_until = models.PositiveIntegerField(default=0)
+    unread_tokens = models.PositiveBigIntegerField(default=0)
+
+    # When a worker should next try, if anything is owed, and why the last try failed.
+    due_at = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.CharField(_("last error"), max_length=500, blank=True)
 
     class Meta:
         verbose_name = _("session")
@@ -33,4 +49,39 @@ class Session(TenantModel):
             SameTenant("end_user"),
             models.UniqueConstraint(fields=["end_user", "external_id"], name="one_session_an_id"),
         ]
-        indexes = [models.Index(fields=["tenant", "-last_message_at"], name="session_by_activity")]
+        indexes = [
+            models.Index(fields=["tenant", "-last_message_at"], name="session_by_activity"),
+            models.Index(
+                fields=["tenant", "due_at"], condition=Q(due_at__isnull=False), name="session_due"
+            ),
+            models.Index(
+                fields=["tenant", "last_message_at"],
+                condition=Q(unread_tokens__gt=0),
+                name="session_unread",
+            ),
+        ]
+
+    @property
+    def window(self) -> int:
+        return self.window_tokens or current_tenant().window_tokens
+
+
+class FailedBatch(TenantModel):
+    """Messages that the model failed on. The watermark passes them, so that later ones go on."""
+
+    class Work(models.TextChoices):
+        EXTRACTION = "extraction", _("Extraction")
+        SUMMARY = "summary", _("Summary")
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="failed_batches")
+    work = models.CharField(_("work"), max_length=16, choices=Work)
+    after = models.PositiveIntegerField(_("after message"))
+    through = models.PositiveIntegerField(_("through message"))
+    error = models.CharField(_("error"), max_length=500)  # Our words, never the model server's.
+    created_at = models.DateTimeField(_("failed"), auto_now_add=True)
+    requeued = models.BooleanField(_("to be run again"), default=False)
+
+    class Meta:
+        verbose_name = _("failed batch")
+        verbose_name_plural = _("failed batches")
+        constraints = [SameTenant("session")]
