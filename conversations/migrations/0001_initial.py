@@ -46,8 +46,18 @@ class Migration(migrations.Migration):
                 ("last_position", models.PositiveIntegerField(default=0, verbose_name="messages")),
                 ("trimmed", models.BooleanField(default=False)),
                 ("summary", models.JSONField(default=dict, verbose_name="summary")),
+                ("carried", models.JSONField(default=dict)),
+                ("folds", models.PositiveIntegerField(default=0)),
+                ("reconcile", models.BooleanField(default=False)),
                 ("summarized_through", models.PositiveIntegerField(default=0)),
+                ("summarize_until", models.PositiveIntegerField(default=0)),
+                ("unsummarized_tokens", models.PositiveBigIntegerField(default=0)),
                 ("extracted_through", models.PositiveIntegerField(default=0)),
+                ("extract_until", models.PositiveIntegerField(default=0)),
+                ("unread_tokens", models.PositiveBigIntegerField(default=0)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("error", models.CharField(blank=True, max_length=500, verbose_name="last error")),
                 (
                     "end_user",
                     models.ForeignKey(
@@ -129,6 +139,94 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="FailedBatch",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "work",
+                    models.CharField(
+                        choices=[("extraction", "Extraction"), ("summary", "Summary")],
+                        max_length=16,
+                        verbose_name="work",
+                    ),
+                ),
+                ("after", models.PositiveIntegerField(verbose_name="after message")),
+                ("through", models.PositiveIntegerField(verbose_name="through message")),
+                ("error", models.CharField(max_length=500, verbose_name="error")),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="failed")),
+                ("requeued", models.BooleanField(default=False, verbose_name="to be run again")),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=tenants.models.base.tenant_in_scope,
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="failed_batches",
+                        to="conversations.session",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "failed batch",
+                "verbose_name_plural": "failed batches",
+            },
+        ),
+        migrations.CreateModel(
+            name="ModelUsage",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("day", models.DateField(verbose_name="day")),
+                ("purpose", models.CharField(max_length=32, verbose_name="purpose")),
+                ("model", models.CharField(max_length=255, verbose_name="model")),
+                ("calls", models.PositiveIntegerField(default=0, verbose_name="calls")),
+                (
+                    "prompt_tokens",
+                    models.PositiveBigIntegerField(default=0, verbose_name="prompt tokens"),
+                ),
+                (
+                    "completion_tokens",
+                    models.PositiveBigIntegerField(default=0, verbose_name="completion tokens"),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=tenants.models.base.tenant_in_scope,
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "model usage",
+                "verbose_name_plural": "model usage",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("tenant", "day", "purpose", "model"), name="one_usage_row_a_day"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Redaction",
             fields=[
                 (
@@ -169,6 +267,22 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="session",
             index=models.Index(fields=["tenant", "-last_message_at"], name="session_by_activity"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["tenant", "due_at"],
+                name="session_due",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("unread_tokens__gt", 0)),
+                fields=["tenant", "last_message_at"],
+                name="session_unread",
+            ),
         ),
         migrations.AddConstraint(
             model_name="session",
@@ -239,6 +353,12 @@ class Migration(migrations.Migration):
                     table="conversations_message",
                     when="BEFORE",
                 ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="failedbatch",
+            constraint=tenants.models.SameTenant(
+                "session", name="conversations_failedbatch_session_tenant"
             ),
         ),
     ]
