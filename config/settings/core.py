@@ -1,14 +1,17 @@
 """Django itself, the database and the broker."""
 
+from pathlib import Path
+
 import django_stubs_ext
 
-from config.settings.env import DATA_DIR, env
+from config.folders import keep_secret
+from config.settings.env import DATA_DIR, EMBEDDED_POSTGRES_HOST, RUNS_POSTGRES, env
 
 django_stubs_ext.monkeypatch()
 
 DEBUG = False
-SECRET_KEY = env.str("SECRET_KEY", "unset")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1"]
+SECRET_KEY = env.str("SECRET_KEY", "") or keep_secret(DATA_DIR / "secret-key")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
 ROOT_URLCONF = "config.urls"
 APPEND_SLASH = False
 TIME_ZONE = "UTC"
@@ -41,12 +44,28 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 
+_database = (
+    {"HOST": EMBEDDED_POSTGRES_HOST, "NAME": "postgres", "USER": "jide"}
+    if RUNS_POSTGRES
+    else env.db_url("DATABASE_URL")
+)
 DATABASES = {
     "default": {
-        **env.db_url("DATABASE_URL", "postgres:///jide"),
+        **_database,
+        "ENGINE": "django.db.backends.postgresql",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
-        # Search repeats a few statements, and planning them takes longer than running them.
-        "OPTIONS": {"server_side_binding": True, "prepare_threshold": 2},
+        "OPTIONS": {
+            "connect_timeout": 5,
+            # Search repeats a few statements, and planning them takes longer than running them.
+            "server_side_binding": True,
+            "prepare_threshold": 2,
+            **_database.get("OPTIONS", {}),
+        },
     }
 }
+
+BROKER_URL = env.str("BROKER_URL", "")  # When empty, the database is the broker.
+
+# Kept out of backups, so that a restore can erase again whoever was erased since.
+ERASURE_LEDGER = Path(env.str("ERASURE_LEDGER", "") or DATA_DIR / "erasures.jsonl")

@@ -1,0 +1,43 @@
+"""The Celery app. Tasks carry ids, and are safe to repeat or lose."""
+
+from celery import Celery
+from django.conf import settings
+from kombu import Queue
+
+from config.broker import QUEUE
+
+SWEEP_SECONDS = 3
+
+app = Celery("jide")
+app.set_default()  # Otherwise other threads would publish to Celery's own default broker.
+app.conf.update(
+    task_default_queue=QUEUE,
+    # Declaring a pgmq queue changes its table, which `jide migrate` does once for everyone.
+    task_queues=[Queue(QUEUE, no_declare=True)],
+    task_acks_late=True,
+    task_ignore_result=True,
+    broker_connection_max_retries=None,
+    broker_pool_limit=4,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    beat_schedule={
+        "sweep": {
+            "task": "tenants.tasks.sweep",
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": 10 * SWEEP_SECONDS},
+        }
+    },
+)
+if settings.BROKER_URL:
+    app.conf.broker_url = settings.BROKER_URL
+    app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
+else:
+    app.conf.broker_url = "pgmq://database"
+    app.conf.broker_transport = "config.broker:Transport"
+    app.conf.broker_transport_options = {
+        "use_notify": True,
+        "wait_time_seconds": 0,
+        "notify_throttle_interval_ms": 0,
+    }
+app.conf.broker_transport_options["max_retries"] = 0  # A request must not wait for the broker.
+app.autodiscover_tasks()

@@ -1,0 +1,1 @@
+"""The services that `jide serve` runs itself when no setting points elsewhere."""

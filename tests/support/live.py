@@ -1,0 +1,1 @@
+"""A real `jide serve`, for tests that go through the front door."""
