@@ -1,0 +1,146 @@
+"""What kind of thing a text says, judged by one short list of cues a language."""
+
+import re
+
+from memory.models import MemoryType
+from memory.words import content_words, exact_terms, fold
+
+
+def cue(english: str, chinese: str) -> re.Pattern[str]:
+    """A pattern for folded text. ASCII word boundaries let English stand beside Chinese."""
+    return re.compile(rf"\b(?:{english})\b|{chinese}", re.ASCII)
+
+
+NEGATION = cue(
+    r"no|not|never|none|nothing|neither|nor|without|except|cannot|\w+n't|dont|cant|avoid|stop",
+    "不(?![错过客])|没(?!问题|关系)|(?<![特分区类性级识告个差])别(?![的人墅])|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
+)
+CONDITION = cue("if|unless|only|until|provided", "如果|要是|除非|只有|只要|的话|否则")
+SELF = cue("i|my|me|we|our|im", "我|本人|咱")
+_RULE = cue(
+    r"allerg\w+|intoleran\w+|must(?! (?:be|have))|mustn't|under no circumstances|from now on"
+    r"|(?:^|(?<=please )|(?<=, )|(?<=but )|(?<=and )|(?<=so ))"
+    r"(?:don't|dont|do not|never|always|only|avoid|stop)(?! (?:you|have|know|forget|been|\w+ed)\b)"
+    r"|(?:i|we|you)(?: can| should)? (?:only|never) (?!\w+ed\b|got|had|have|said|thought|knew)\w+"
+    r"|(?:can't|cannot|don't|doesn't|do not|does not|won't) (?:eat|drink|accept|tolerate)"
+    r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only"
+    r"|(?:^|(?<=, )|(?<=but ))no (?!i\b|that|thank|it\b|not\b|need)[a-z]{3,}|no more than",
+    "过敏|忌口|禁止|请勿|切勿|务必|必须|一律|千万[别不]|不要(?!紧)|不许|不准(?![确时备])|不接受|不[吃喝]"
+    "|不能(?:吃|喝|有|超|接|用|放|含|晚|低|高)|不想要|只(?:在|能|用|收|吃|接|要)|以后[都请]"
+    "|(?:^|[,请也你都后])别(?![的人墅])",
+)
+_PASSING = cue(
+    "(?<!from )now|yet|today|tonight|tomorrow|this time|at the moment|at present",
+    "暂时|现在|今天|今晚|明天|这次|先不|先别",
+)
+_LIKING = cue(
+    r"prefer\w*|rather|favou?rite|(?:i|we) (?:really |also |don't |do not )?"
+    r"(?:like|love|enjoy|hate|dislike|usually|always)|(?:is|are) (?:fine|ok|okay)",
+    "喜欢|偏好|偏爱|讨厌|习惯|最爱|爱[吃喝]|倾向",
+)
+# How the customer wants to be spoken to, which bears on every reply.
+_MANNER = cue(
+    r"(?:repl(?:y|ies)|answers?|respon(?:d|ses?)|speak|write|talk|messages|keep it)\b.{0,30}"
+    r"\b(?:short|shorter|brief|briefly|concise|detailed|simple|formal|english|chinese|spanish)"
+    r"|(?:short|shorter|brief|concise|detailed|long) (?:repl(?:y|ies)|answers|responses)"
+    r"|be (?:brief|concise)|address me as|(?:^|(?<=please )|(?<=can ))call me [a-z]+(?=\W*$)(?<!back)(?<!later)(?<!tomorrow)",
+    "(?:回复|回答|说话).{0,8}(?:简短|简洁|短一?点|详细|中文|英文)|(?:简短|简洁|详细|中文|英文|英语|粤语).{0,4}(?:回复|回答|交流|沟通)|叫我|称呼我",
+)
+_TROUBLE = cue(
+    r"refund\w*|return|exchange|repair\w*|cancel\w*|complain\w*|broken|damaged|missing|faulty"
+    r"|remind me|(?:\w+n't|not|never) (?:yet )?(?:arrived?|received?|work\w*|delivered|shipped)",
+    "退[款货换]|换货|维修|报修|投诉|取消|催|坏了|故障|破损|还没|没收到|未收到|提醒我",
+)
+_WISH = cue(
+    r"want|wanna|need|looking (?:for|to)|(?:'d|would) like|plan(?:ning)? to|find|search|book",
+    "想|打算|准备|需要|我要|帮我|推荐",
+)
+_HAPPENED = cue(
+    r"yesterday|tomorrow|ago|(?:last|next) (?:night|week|weekend|month|year|\w+day)|bought|ordered",
+    "昨天|前天|明天|后天|[上下]个?(?:周|星期|月)|去年|买了",
+)
+_QUESTION = re.compile(
+    r"\?\W*$|^(?:what|where|when|which|who|why|how)(?:'s| is| are| do| does| can| much| many| about)\b"
+    r"|^(?:is|are|does|do|did|can|could|will) (?:you|it|there|they|i|the|my)\b"
+    r"|[吗么呢]\W*$|请问|什么(?!都|也)|多少|多久|哪(?!怕)|怎么|是否|有没有|能不能|能否|啥(?!都|也)"
+)
+SECRET = cue(
+    r"pass(?:word|code|phrase|wd)s?|pwd|pin|cvv|cvc|otp|(?:api|secret|private) key|access token"
+    r"|(?:verification|security|one-time|2fa|login|sms) code",
+    "密码|口令|验证码|安全码|密钥",
+)
+_SECRET_VALUE = re.compile(
+    r"\d|[:=]\s*\S|(?:是|为|成)\s*[!-~]|^\s*[!-~]+\W*$"
+    r"|(?:\b(?:is|was|to|be)|'s) (?!not\b|wrong|incorrect|expired|locked|invalid|\w+ing\b)\S"
+)
+_RECALL = cue(
+    r"remember|recall|remind me (?:what|of|which)|last (?:time|chat|conversation)|earlier|previous(?:ly)?"
+    r"|(?:i|we|you)(?:'ve| have| already)? (?:told|said|mentioned|discussed|talked|promised|asked)"
+    r"|did (?:i|we)|(?:my|the) usual|as before|the other day|about me",
+    "上次|上回|上一次|之前|以前|先前|记得|记不记得|说过|提过|提到过|聊过|告诉过|老样子|照旧|那天",
+)
+_POINTER = cue(
+    "it|that|this|those|these|them|ones?|same|other|former|latter|what about|how about",
+    r"[这那][个款件种些家台双条只样]|它|刚才|另一|前者|后者|第[一二三]个|呢\W*$",
+)
+
+
+def is_negative(text: str) -> bool:
+    return bool(NEGATION.search(fold(text)))
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(fold(text)))
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether a text is only greeting, thanks or assent."""
+    return not content_words(text) and not asks_to_recall(text)
+
+
+def asks_to_recall(text: str) -> bool:
+    return bool(_RECALL.search(fold(text)))
+
+
+def is_vague(text: str) -> bool:
+    """Whether a text points at something said before it, and names too little to stand alone."""
+    if not _POINTER.search(fold(text)) or any(len(term) > 3 for term in exact_terms(text)):
+        return False
+    return sum(2 if word.isascii() else 1 for word in content_words(text)) <= 6
+
+
+def has_secret(text: str) -> bool:
+    """Whether a text gives a password or code. "I forgot my password" does not."""
+    text = fold(text)
+    found = SECRET.search(text)
+    if not found:
+        return False
+    before, after = text[: found.start()], text[found.end() :]
+    return bool(
+        _SECRET_VALUE.search(after) or re.search(r"\d|(?:is|as) (?:my|the) $|是我?的?$", before)
+    )
+
+
+def is_requirement(text: str) -> bool:
+    """Whether a text lays down a rule about something: "no peanuts", but not "no thanks"."""
+    folded = fold(text)
+    return bool((_RULE.search(folded) or _MANNER.search(folded)) and content_words(text))
+
+
+def classify(text: str) -> tuple[MemoryType, float]:
+    """The likely type and importance of a statement."""
+    folded = fold(text)
+    if _MANNER.search(folded):
+        return MemoryType.PREFERENCE, 0.85
+    if is_requirement(text) and not _PASSING.search(folded):
+        return MemoryType.CONSTRAINT, 0.9
+    if _LIKING.search(folded):
+        return MemoryType.PREFERENCE, 0.6
+    if _TROUBLE.search(folded):
+        return MemoryType.TASK, 0.6
+    if _HAPPENED.search(folded):
+        return MemoryType.EVENT, 0.5
+    # An intent lapses within the hour, which a wish that names a sum or an order should outlast.
+    if _WISH.search(folded) and not any(character.isdigit() for character in text):
+        return MemoryType.INTENT, 0.3
+    return MemoryType.FACT, 0.5
