@@ -1,6 +1,7 @@
 import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
 import django.db.models.deletion
+import django.db.models.functions.comparison
 from django.db import migrations, models
 
 import tenants.models
@@ -32,12 +33,15 @@ class Migration(migrations.Migration):
                 ),
                 ("item_id", models.UUIDField(db_index=True)),
                 ("text", models.TextField()),
+                ("label", models.TextField(blank=True)),
                 (
                     "terms",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.BigIntegerField(), size=None
                     ),
                 ),
+                ("length", models.IntegerField(default=0)),
+                ("asks", models.BooleanField(default=False)),
                 ("thread", models.UUIDField(null=True)),
                 ("position", models.IntegerField(default=0)),
                 ("created_at", models.DateTimeField()),
@@ -70,6 +74,12 @@ class Migration(migrations.Migration):
                         fastupdate=False, fields=["terms"], name="entry_by_term"
                     ),
                     models.Index(fields=["thread", "position"], name="entry_in_thread"),
+                    models.Index(
+                        django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
+                        models.F("source"),
+                        models.F("created_at"),
+                        name="entry_on_shelf",
+                    ),
                 ],
                 "constraints": [
                     tenants.models.SameTenant("end_user", name="search_entry_end_user_tenant")
