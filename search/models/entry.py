@@ -1,6 +1,7 @@
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from tenants.models import EndUser, SameTenant, TenantModel
 
@@ -19,8 +20,13 @@ class Entry(TenantModel):
     source = models.CharField(max_length=16, choices=Source)
     item_id = models.UUIDField(db_index=True)
     text = models.TextField()
+    # The speaker's name, or the document's title and section.
+    label = models.TextField(blank=True)
     # Hashes of the keywords, salted with the owner: each posting list holds one owner's entries.
     terms = ArrayField(models.BigIntegerField())
+    # What ranking needs to know of the text: how many keywords it has, and if it is a question.
+    length = models.IntegerField(default=0)
+    asks = models.BooleanField(default=False)
     # The session or document, and the item's place in it, by which neighbours are found.
     thread = models.UUIDField(null=True)
     position = models.IntegerField(default=0)
@@ -37,4 +43,11 @@ class Entry(TenantModel):
             # A pending list would make writes cheaper, but every search would have to scan it.
             GinIndex(fields=["terms"], name="entry_by_term", fastupdate=False),
             models.Index(fields=["thread", "position"], name="entry_in_thread"),
+            models.Index(
+                Coalesce("end_user", "tenant"), "source", "created_at", name="entry_on_shelf"
+            ),
         ]
+
+    def passage(self) -> str:
+        """The text to embed."""
+        return f"{self.label}: {self.text}" if self.label else self.text

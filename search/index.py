@@ -1,0 +1,110 @@
+"""Writing to the index. Call these in the transaction that changes the items themselves."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypedDict, Unpack
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from search import outbox
+from search.keywords import keywords
+from search.models import Entry, Source
+from search.pieces import split
+from search.terms import Shelf, speaker, text_terms
+from tenants.scope import current_tenant
+
+MAX_LABEL = 120  # Characters. A label shares the embedder's window with each piece.
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class Item:
+    """A memory, message or document chunk. See `Entry` for the meaning of the fields."""
+
+    source: str
+    id: UUID
+    end_user_id: UUID | None
+    text: str
+    created_at: datetime
+    label: str = ""
+    thread: UUID | None = None
+    position: int = 0
+    expires_at: datetime | None = None
+    importance: float = 0.5
+    touched_at: datetime | None = None
+
+
+class Changes(TypedDict, total=False):
+    created_at: datetime
+    expires_at: datetime | None
+    importance: float
+    touched_at: datetime | None
+    thread: UUID | None
+    position: int
+
+
+def add(items: Iterable[Item]) -> None:
+    """Index items whole: by keyword once the transaction commits, and by meaning soon after."""
+    entries = [_entry(item, piece) for item in items for piece in split(item.text)]
+    if entries:
+        outbox.owe(Entry.objects.bulk_create(entries, batch_size=BATCH))
+
+
+def remove(item_ids: Iterable[UUID]) -> None:
+    entries = _entries_of(item_ids)
+    _owe_vectors(entries)
+    entries.delete()
+
+
+def update(item_ids: Iterable[UUID], **fields: Unpack[Changes]) -> None:
+    entries = _entries_of(item_ids)
+    entries.update(**fields)
+    if "expires_at" in fields:  # The only one of these that Milvus holds too.
+        _owe_vectors(entries)
+
+
+def move(positions: Mapping[UUID, int]) -> None:
+    """Give items new places in their threads."""
+    entries = list(_entries_of(positions).only("item_id"))
+    for entry in entries:
+        entry.position = positions[entry.item_id]
+    Entry.objects.bulk_update(entries, ["position"], batch_size=BATCH)
+
+
+def _entries_of(item_ids: Iterable[UUID]) -> QuerySet[Entry]:
+    return Entry.objects.filter(item_id__in=list(item_ids))
+
+
+def _owe_vectors(entries: QuerySet[Entry]) -> None:
+    if changed := list(entries.only("end_user_id", "source")):
+        outbox.owe(changed)
+
+
+def _entry(item: Item, piece: str) -> Entry:
+    tenant_id = current_tenant().id
+    label = item.label[:MAX_LABEL]
+    terms = text_terms(piece)
+    length = len(terms)
+    if item.source == Source.MESSAGES:
+        terms.update(map(speaker, keywords(label)))
+    else:
+        terms.update(text_terms(label))
+    return Entry(
+        tenant_id=tenant_id,
+        end_user_id=item.end_user_id,
+        source=item.source,
+        item_id=item.id,
+        text=piece,
+        label=label,
+        terms=Shelf(item.end_user_id or tenant_id, item.source).hashes(terms),
+        length=length,
+        asks="?" in piece or "？" in piece,
+        thread=item.thread,
+        position=item.position,
+        created_at=item.created_at,
+        expires_at=item.expires_at,
+        importance=item.importance,
+        touched_at=item.touched_at,
+    )

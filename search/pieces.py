@@ -1,0 +1,24 @@
+"""Cutting a long text into pieces that the embedder reads whole."""
+
+from functools import cache
+
+from semantic_text_splitter import TextSplitter
+
+from search.tokens import count_tokens
+
+# In o200k_base tokens. The embedder has its own tokenizer and a window of 512, shared with a label.
+PIECE_TOKENS = 300
+# An identifier or phrase that straddles a cut is whole in one of the two pieces.
+OVERLAP_TOKENS = 30
+
+
+def split(text: str) -> list[str]:
+    """Pieces that end at a paragraph or sentence, Chinese or English, wherever one is in reach."""
+    if count_tokens(text) <= PIECE_TOKENS:
+        return [text] if text.strip() else []
+    return _splitter().chunks(text)
+
+
+@cache
+def _splitter() -> TextSplitter:
+    return TextSplitter.from_callback(count_tokens, PIECE_TOKENS, overlap=OVERLAP_TOKENS)

@@ -1,0 +1,39 @@
+"""What the keyword index holds: keywords and their variants, hashed for one shelf."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import NamedTuple
+from uuid import UUID
+
+from search.keywords import endings, identifiers, keywords
+
+
+class Shelf(NamedTuple):
+    """One source of one owner, who is a customer or else the tenant.
+
+    Terms are hashed with their shelf, so that a search reads nobody else's posting lists and costs
+    the same however many customers the tenant has.
+    """
+
+    owner: UUID
+    source: str
+
+    def hashes(self, terms: Iterable[str]) -> list[int]:
+        salt = self.owner.bytes + self.source.encode()
+        digests = (blake2b(salt + term.encode(), digest_size=8).digest() for term in terms)
+        return [int.from_bytes(digest, signed=True) for digest in digests]
+
+
+def text_terms(text: str) -> set[str]:
+    codes = identifiers(text)
+    return {*keywords(text), *map(whole, codes), *(end for code in codes for end in endings(code))}
+
+
+def whole(identifier: str) -> str:
+    """The term for an identifier in full, as opposed to the end of a longer one."""
+    return f"={identifier}"
+
+
+def speaker(keyword: str) -> str:
+    """The term for a word in the name of who spoke, as opposed to who was spoken of."""
+    return f"@{keyword}"
