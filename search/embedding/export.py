@@ -1,0 +1,173 @@
+"""The program that downloads a model and exports it to int8 ONNX.
+
+It writes the manifest as soon as the model loads, and marks it exported only once the export has
+matched the reference. So a crash in between leaves a model that runs on sentence-transformers.
+"""
+
+import json
+import logging
+import os
+import shutil
+import sys
+import tempfile
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import numpy as np
+import onnx
+import sentencepiece
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.transformers.optimizer import optimize_model
+from transformers.utils import cached_file
+
+from search.embedding.manifest import Kind
+from search.embedding.reference import Reference
+from search.embedding.runtime import Exported
+from search.embedding.tokenizer import PieceTokenizer
+
+PROBES = [
+    "Hi",
+    "My order A7731 hasn't arrived, and I'd like a refund of €49.90.",
+    "我是金卡会员，对花生过敏，只在周末收快递。",
+    "发票抬头：Ｎｏｒｔｈ Shop 有限公司\n电话 138-0013-8000 🙂",
+    "The courier left the parcel with a neighbour. 快递放在邻居家了。" * 60,
+]
+MIN_COSINE = 0.98
+MAX_SCORE_ERROR = 0.1
+
+
+class Pipeline(torch.nn.Module):
+    """Every module of the model, pooling and dense layers included, for one unpadded text."""
+
+    def __init__(self, reference: Reference) -> None:
+        super().__init__()
+        self.model, self.kind = reference.model, reference.kind
+
+    def forward(self, input_ids: Any, token_type_ids: Any) -> Any:
+        features = {"input_ids": input_ids}
+        if "token_type_ids" in self.model.tokenizer.model_input_names:
+            features["token_type_ids"] = token_type_ids
+        output = self.model.forward(features)
+        if self.kind == "reranker":
+            return self.model.activation_fn(output["scores"])
+        return output["sentence_embedding"][:, : self.model.truncate_dim]
+
+
+def export(kind: Kind, name: str, device: str, folder: Path) -> None:
+    print(f"Downloading {name}, once.", flush=True)
+    reference = Reference(kind, name, device, download=True)
+    manifest = reference.describe()
+    manifest.write(folder)
+    if reference.model.device.type == "cpu":
+        print("Tuning it for this CPU, which takes about half a minute.", flush=True)
+        write_tokenizer(reference, folder)
+        write_graph(reference, folder)
+        check(Exported(folder), reference)
+        replace(manifest, exported=True).write(folder)
+
+
+def write_graph(reference: Reference, folder: Path) -> None:
+    names = ["input_ids", "token_type_ids"]
+    ids = torch.tensor([reference.model.tokenizer(PROBES[1])["input_ids"]])
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, torch.no_grad():
+        traced = str(Path(scratch, "traced.onnx"))
+        torch.onnx.export(
+            Pipeline(reference).eval(),
+            (ids, torch.zeros_like(ids)),
+            traced,
+            input_names=names,
+            dynamic_axes={name: {1: "tokens"} for name in names},
+            opset_version=17,
+            dynamo=False,
+        )
+        fused = optimize_model(traced, opt_level=0)
+        fused.topological_sort()
+        fused.model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+        quantize_dynamic(
+            fused.model,
+            folder / "model.onnx",
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,  # Full-range weights overflow on CPUs without VNNI.
+            # Weights in a file of their own are mapped, not read: processes share the embedding
+            # table, and only the rows that they use are in memory.
+            use_external_data_format=True,
+            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+        )
+    # onnx makes the weights private, which would keep an image's unprivileged user out.
+    shutil.copymode(folder / "model.onnx", folder / "model.onnx.data")
+
+
+def write_tokenizer(reference: Reference, folder: Path) -> None:
+    tokenizer = reference.model.tokenizer.backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(reference.model.max_seq_length)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    pieces = cached_file(
+        reference.model.tokenizer.name_or_path,
+        "sentencepiece.bpe.model",
+        _raise_exceptions_for_missing_entries=False,
+    )
+    if pieces:
+        write_pieces(tokenizer, Path(pieces), folder, pairs=reference.kind == "reranker")
+
+
+def write_pieces(tokenizer: Any, source: Path, folder: Path, *, pairs: bool) -> None:
+    """Add the lighter tokenizer, if it gives the same tokens."""
+    shutil.copyfile(source, folder / "pieces.model")
+    pieces = sentencepiece.SentencePieceProcessor(str(source))
+    ids = [tokenizer.token_to_id(pieces.id_to_piece(piece)) or 0 for piece in range(len(pieces))]
+    np.save(folder / "pieces.npy", np.array(ids, dtype=np.int32))
+
+    sample = tokenizer.encode("a", "a" if pairs else None)
+    words = [index for index, special in enumerate(sample.special_tokens_mask) if not special]
+    frame = {
+        "before": sample.ids[: words[0]],
+        "between": sample.ids[words[0] + 1 : words[-1]],
+        "after": sample.ids[words[-1] + 1 :],
+        "max_length": tokenizer.truncation["max_length"],
+    }
+    (folder / "pieces.json").write_text(json.dumps(frame))
+
+    tokenize = PieceTokenizer(folder)
+    probes = [(PROBES[2], text) if pairs else (text,) for text in PROBES]
+    if any(tokenize(*p)["input_ids"][0].tolist() != tokenizer.encode(*p).ids for p in probes):
+        (folder / "pieces.model").unlink()
+
+
+def check(exported: Exported, reference: Reference) -> None:
+    if reference.kind == "reranker":
+        ours, theirs = (
+            model.scores("Has my order come?", PROBES) for model in (exported, reference)
+        )
+        agree = np.allclose(ours, theirs, rtol=MAX_SCORE_ERROR, atol=MAX_SCORE_ERROR)
+    else:
+        ours, theirs = (
+            np.vstack([model.queries(PROBES), model.passages(PROBES)])
+            for model in (exported, reference)
+        )
+        cosines = torch.cosine_similarity(torch.tensor(ours), torch.tensor(theirs))
+        agree = cosines.min() >= MIN_COSINE
+    if not agree:
+        raise ValueError("the int8 export does not match the original")
+
+
+def main(kind: str, name: str, device: str, folder: str) -> None:
+    def record_crash(_: type, error: BaseException, __: object) -> None:
+        first_line = str(error).strip().partition("\n")[0]
+        Path(folder, "error.txt").write_text(first_line or repr(error), encoding="utf-8")
+
+    sys.excepthook = record_crash
+    # The tracer warns of every branch that it fixes. `check` finds out whether any mattered.
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    export(cast(Kind, kind), name, device, Path(folder))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,51 @@
+"""Serving an exported model with onnxruntime."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from search.embedding.manifest import Manifest
+from search.embedding.tokenizer import load_tokenizer
+
+# Its official builds report usage to Microsoft unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+
+class Exported:
+    """Runs each text alone. An int8 model scales its activations to the whole batch, so in a batch
+    a text's vector would depend on its neighbours; alone it also needs no padding."""
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        # Threads of its own would spin between calls and starve the other processes.
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._tokenize = load_tokenizer(folder)
+        self._manifest = Manifest.read(folder)
+        self._threads = threads
+
+    def queries(self, texts: Sequence[str]) -> np.ndarray:
+        return self._run_all([(self._manifest.query_prompt + text,) for text in texts])
+
+    def passages(self, texts: Sequence[str]) -> np.ndarray:
+        return self._run_all([(self._manifest.passage_prompt + text,) for text in texts])
+
+    def scores(self, query: str, texts: Sequence[str]) -> np.ndarray:
+        return self._run_all([(query, text) for text in texts]).ravel()
+
+    def _run_all(self, inputs: Sequence[tuple[str, ...]]) -> np.ndarray:
+        if min(self._threads, len(inputs)) == 1:
+            return np.stack([self._run(texts) for texts in inputs])
+        with ThreadPoolExecutor(self._threads) as pool:
+            return np.stack(list(pool.map(self._run, inputs)))
+
+    def _run(self, texts: tuple[str, ...]) -> np.ndarray:
+        tokens = self._tokenize(*texts)
+        return self._session.run(None, {name: tokens[name] for name in self._inputs})[0][0]
