@@ -1,7 +1,10 @@
+import uuid
+
 import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
 import django.db.models.deletion
 import django.db.models.functions.comparison
+import django.utils.timezone
 from django.db import migrations, models
 
 import tenants.models
@@ -16,6 +19,46 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Collection",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("live", models.BooleanField(default=False)),
+                ("model", models.TextField()),
+                ("identity", models.TextField()),
+                ("overrides", models.TextField(blank=True)),
+                ("partitions", models.PositiveIntegerField()),
+                ("written", models.PositiveBigIntegerField(default=0)),
+                ("deleted", models.PositiveBigIntegerField(default=0)),
+                ("unflushed", models.PositiveIntegerField(default=0)),
+                ("walk_owner", models.UUIDField(null=True)),
+                ("walk_entry", models.BigIntegerField(default=0)),
+                ("walk_left", models.PositiveBigIntegerField(default=0)),
+                ("checked_at", models.DateTimeField(null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=tenants.models.base.tenant_in_scope,
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("tenant", "live"), name="one_live_and_one_filling"
+                    )
+                ],
+            },
+        ),
         migrations.CreateModel(
             name="Entry",
             fields=[
@@ -84,6 +127,29 @@ class Migration(migrations.Migration):
                 "constraints": [
                     tenants.models.SameTenant("end_user", name="search_entry_end_user_tenant")
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="OutboxRow",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("entry_id", models.BigIntegerField(db_index=True)),
+                ("bulk", models.BooleanField(default=False)),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=tenants.models.base.tenant_in_scope,
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["tenant", "bulk", "id"], name="outbox_in_turn")],
             },
         ),
     ]
