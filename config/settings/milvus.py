@@ -1,5 +1,24 @@
 """The vector store."""
 
-from config.settings.env import env
+from datetime import timedelta
 
-MILVUS_URI = env.str("MILVUS_URI", "")
+from django.core.exceptions import ImproperlyConfigured
+
+from config.settings.env import EMBEDDED_MILVUS_URI, env
+
+MILVUS_URI = env.str("MILVUS_URI", "") or EMBEDDED_MILVUS_URI
+MILVUS_TOKEN = env.str("MILVUS_TOKEN", "")
+# Seconds that a search waits for its vectors before it answers from keywords alone.
+MILVUS_SEARCH_TIMEOUT = env.float("MILVUS_SEARCH_TIMEOUT", 2.0)
+MILVUS_CHECK_INTERVAL = timedelta(hours=env.float("MILVUS_CHECK_HOURS", 24.0))
+
+# These apply to a Milvus server. Milvus Lite is always exact and always consistent.
+MILVUS_CONSISTENCY = env.str("MILVUS_CONSISTENCY", "Bounded").title()
+MILVUS_HNSW_M = env.int("MILVUS_HNSW_M", 16)
+MILVUS_HNSW_EF_CONSTRUCTION = env.int("MILVUS_HNSW_EF_CONSTRUCTION", 200)
+MILVUS_HNSW_EF = env.int("MILVUS_HNSW_EF", 64)
+
+if MILVUS_CONSISTENCY not in ("Strong", "Bounded", "Session", "Eventually"):
+    raise ImproperlyConfigured(
+        "JIDE_MILVUS_CONSISTENCY must be Strong, Bounded, Session or Eventually."
+    )

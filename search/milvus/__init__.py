@@ -1,0 +1,33 @@
+"""The one door to Milvus. Only ids that we issued and names of our own go into a filter."""
+
+from search.milvus.collections import (
+    create,
+    drop,
+    drop_partition,
+    flush,
+    is_sound,
+    names,
+    request_compaction,
+)
+from search.milvus.connection import CollectionBroken, VectorsUnavailable, is_lite, started_at
+from search.milvus.data import count, delete, delete_owner, fetch, put, search
+
+__all__ = [
+    "CollectionBroken",
+    "VectorsUnavailable",
+    "count",
+    "create",
+    "delete",
+    "delete_owner",
+    "drop",
+    "drop_partition",
+    "fetch",
+    "flush",
+    "is_lite",
+    "is_sound",
+    "names",
+    "put",
+    "request_compaction",
+    "search",
+    "started_at",
+]

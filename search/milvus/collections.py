@@ -1,0 +1,76 @@
+"""Making, tending and dropping collections."""
+
+from django.conf import settings
+from pymilvus import DataType, MilvusClient
+
+from search.milvus.connection import CALL_SECONDS, CollectionBroken, call
+from search.models import Collection
+
+# Vectors have unit length, so this is their cosine, without Lite normalising them on each search.
+METRIC = "IP"
+
+
+def create(collection: Collection, dimension: int) -> None:
+    schema = MilvusClient.create_schema(auto_id=False, enable_dynamic_field=False)
+    schema.add_field("id", DataType.INT64, is_primary=True)
+    schema.add_field("owner", DataType.VARCHAR, max_length=32)
+    schema.add_field("source", DataType.VARCHAR, max_length=16)
+    schema.add_field("expires_at", DataType.INT64)
+    schema.add_field("digest", DataType.INT64)
+    schema.add_field("vector", DataType.FLOAT_VECTOR, dim=dimension)
+    call("create_collection", collection.name, schema=schema)
+    # Without an index, Lite searches exactly as it does with FLAT. It also keeps no second copy of
+    # the vectors that a crash could leave half written, and needs no loading after a restart.
+    if not collection.on_lite:
+        _index(collection)
+
+
+def _index(collection: Collection) -> None:
+    """A server scans small segments, and those in which a filter leaves few rows, exactly."""
+    graph = {"M": settings.MILVUS_HNSW_M, "efConstruction": settings.MILVUS_HNSW_EF_CONSTRUCTION}
+    indexes = MilvusClient.prepare_index_params()
+    indexes.add_index("vector", "HNSW", metric_type=METRIC, params=graph)
+    indexes.add_index("owner", "Trie")
+    call("create_index", collection.name, indexes, sync=False)
+    _load(collection)
+
+
+def _load(collection: Collection) -> None:
+    call("load_collection", collection.name, timeout=CALL_SECONDS)
+
+
+def is_sound(collection: Collection) -> bool:
+    """Load a collection if it needs that. False if it is gone, or its files cannot be read."""
+    if not call("has_collection", collection.name):
+        return False
+    try:
+        _load(collection)
+    except CollectionBroken:
+        if not collection.on_lite:
+            raise  # A server may only be short of memory or of nodes.
+        return False
+    return True
+
+
+def names(prefix: str) -> set[str]:
+    return {name for name in call("list_collections") if name.startswith(prefix)}
+
+
+def drop(name: str) -> None:
+    call("drop_collection", name)
+
+
+def drop_partition(collection: Collection, partition: str) -> None:
+    """On Lite this removes the partition's files, and the log of recent writes."""
+    if call("has_partition", collection.name, partition):
+        call("drop_partition", collection.name, partition)
+
+
+def flush(collection: Collection) -> None:
+    """Only for Lite: a server flushes by itself, and refuses a second request in ten seconds."""
+    call("flush", collection.name)
+
+
+def request_compaction(collection: Collection) -> None:
+    """Only for a server: Lite accepts the request and does nothing."""
+    call("compact", collection.name)

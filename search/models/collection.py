@@ -1,0 +1,53 @@
+from uuid import UUID
+
+from django.db import models
+
+from tenants.models import TenantModel
+
+
+def name_prefix(tenant_id: UUID) -> str:
+    return f"jide_{tenant_id.hex}_"
+
+
+class Collection(TenantModel):
+    """A Milvus collection: the live one that searches use, or the one being filled to replace it."""
+
+    live = models.BooleanField(default=False)
+    model = models.TextField()
+    identity = models.TextField()
+    # After `jide reindex --model`: the setting that the choice stands against until it changes.
+    overrides = models.TextField(blank=True)
+    # How many partitions share the customers on Milvus Lite. Zero on a server, which needs none.
+    partitions = models.PositiveIntegerField()
+
+    # Running counts, which only tell when upkeep is worth it.
+    written = models.PositiveBigIntegerField(default=0)
+    deleted = models.PositiveBigIntegerField(default=0)
+    unflushed = models.PositiveIntegerField(default=0)
+
+    # A walk over the tenant's entries fills a new collection, or checks the live one. It has got
+    # as far as this entry of this owner.
+    walk_owner = models.UUIDField(null=True)
+    walk_entry = models.BigIntegerField(default=0)
+    walk_left = models.PositiveBigIntegerField(default=0)
+    # When the last walk began. Emptied by whoever finds something wrong, to ask for a check.
+    checked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "live"], name="one_live_and_one_filling")
+        ]
+
+    @property
+    def name(self) -> str:
+        return name_prefix(self.tenant_id) + self.id.hex[:12]
+
+    @property
+    def on_lite(self) -> bool:
+        return self.partitions > 0
+
+    def change(self, **fields: object) -> None:
+        """Save only these fields, since a search may empty `checked_at` at any moment."""
+        for field, value in fields.items():
+            setattr(self, field, value)
+        self.save(update_fields=fields)

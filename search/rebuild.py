@@ -1,0 +1,176 @@
+"""Fill a new collection beside the live one, switch, and drop the old.
+
+While it fills, the outbox is written to both, so there is nothing to catch up with. The same walk
+over the entries checks the live collection. Whoever calls these holds the writer's lock, except
+for `ask_for_check` and the questions.
+"""
+
+import logging
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from search import milvus, outbox, sync
+from search.embedding import embedder
+from search.models import Collection, Entry, OutboxRow
+from search.models.collection import name_prefix
+from tenants.scope import current_tenant
+
+logger = logging.getLogger(__name__)
+
+PAGE = 128
+# A partition is made when it is first written to, so a small tenant has few.
+FIRST_PARTITIONS = 64
+ROWS_A_PARTITION = 1000
+GROWTH = 4
+# Lite copies its table of deleted ids for every search.
+MAX_DELETED = 20_000
+
+
+def collections() -> list[Collection]:
+    """The live one, then the one being filled. Either may be missing."""
+    return list(Collection.objects.order_by("-live"))
+
+
+def wanted_model(newest: Collection) -> str:
+    setting = settings.EMBEDDING_MODEL
+    return newest.model if setting == newest.overrides else setting
+
+
+def is_suspect(collection: Collection) -> bool:
+    """Whether it may have lost rows. Lite does not fsync them, so any restart casts doubt."""
+    if collection.checked_at is None:
+        return True
+    started_at = milvus.started_at()
+    return started_at is not None and collection.checked_at < started_at
+
+
+def is_due_a_check(collection: Collection) -> bool:
+    long_ago = timezone.now() - settings.MILVUS_CHECK_INTERVAL
+    return is_suspect(collection) or (collection.checked_at or long_ago) <= long_ago
+
+
+def ask_for_check() -> None:
+    Collection.objects.exclude(checked_at=None).update(checked_at=None)
+
+
+def begin(model: str, *, overrides: str = "") -> Collection:
+    """Start a new collection, in place of any that was being filled."""
+    chosen = embedder(model)
+    collection = Collection(
+        model=model,
+        identity=chosen.identity,
+        overrides=overrides,
+        partitions=_partitions_for(_owned_entries()) if milvus.is_lite() else 0,
+        checked_at=timezone.now(),
+    )
+    # Milvus comes first, so that a row always names a collection that was made whole.
+    milvus.create(collection, chosen.dimension)
+    with transaction.atomic():
+        Collection.objects.filter(live=False).delete()
+        unowed = Entry.objects.exclude(id__in=OutboxRow.objects.values("entry_id"))
+        # A tenant's first collection has nothing to wait for: the outbox fills it.
+        collection.live = not Collection.objects.exists() and not unowed.exists()
+        collection.walk_left = 0 if collection.live else max(Entry.objects.count(), 1)
+        collection.save(force_insert=True)
+    drop_unused()
+    return collection
+
+
+def renew(collection: Collection) -> Collection:
+    return begin(collection.model, overrides=collection.overrides)
+
+
+def replace(lost: Collection) -> None:
+    """Give up a collection that is of no more use. Searches are degraded if it was the live one."""
+    logger.warning("The collection %s cannot be used, and is being rebuilt.", lost.name)
+    if not lost.live or not Collection.objects.filter(live=False).exists():
+        begin(wanted_model(lost), overrides=lost.overrides)
+    Collection.objects.filter(id=lost.id).delete()
+    drop_unused()
+
+
+def is_worn(collection: Collection) -> bool:
+    """Whether a collection on Lite has outgrown its partitions, or is slowed by tombstones."""
+    if collection.written > collection.partitions * ROWS_A_PARTITION:
+        # That also counted documents, and rows that were replaced.
+        collection.change(written=_owned_entries())
+    outgrown = collection.on_lite and _partitions_for(collection.written) > collection.partitions
+    return outgrown or collection.deleted > MAX_DELETED
+
+
+def start_check(collection: Collection) -> None:
+    started_at = timezone.now()
+    if not milvus.is_sound(collection):
+        replace(collection)
+    elif collection.live:
+        left = max(Entry.objects.count(), 1)
+        collection.change(checked_at=started_at, walk_owner=None, walk_entry=0, walk_left=left)
+    else:
+        # Filling goes on from where it was. It is checked in full once it is live.
+        collection.change(checked_at=started_at)
+
+
+def fill_page(collection: Collection, live: Collection | None) -> None:
+    page = _next_page(collection)
+    outbox.owe_ids(list(sync.write(collection, [entry.id for entry in page], donor=live)))
+    if page:
+        _pass(collection, page)
+        return
+    sync.flush(collection)
+    with transaction.atomic():
+        Collection.objects.filter(live=True).delete()
+        collection.change(live=True, walk_left=0)
+    drop_unused()
+
+
+def check_page(collection: Collection) -> None:
+    if page := _next_page(collection):
+        wrong = sync.differing(collection, [entry.id for entry in page])
+        outbox.owe_ids(list(set(wrong) - outbox.unembedded(wrong)))
+        _pass(collection, page)
+        return
+    # Each row must be an entry's or await deletion. Listing any others would stall Lite for
+    # seconds, and a rebuild takes them out of its files too.
+    if milvus.count(collection) > Entry.objects.count() + _owed_deletions():
+        renew(collection)
+    collection.change(walk_left=0)
+    drop_unused()
+
+
+def drop_unused() -> None:
+    """Drop the tenant's collections that no row names: replaced, or left by a crash or restore."""
+    in_use = {collection.name for collection in collections()}
+    for name in milvus.names(name_prefix(current_tenant().id)) - in_use:
+        milvus.drop(name)
+
+
+def _next_page(collection: Collection) -> list[Entry]:
+    """The tenant's own entries, then each customer's, so that a page touches few partitions."""
+    entries = Entry.objects.only("end_user_id").order_by("end_user_id", "id")
+    owner = collection.walk_owner
+    page = list(entries.filter(end_user_id=owner, id__gt=collection.walk_entry)[:PAGE])
+    later = Q(end_user_id__gt=owner) if owner else Q(end_user_id__isnull=False)
+    return page + list(entries.filter(later)[: PAGE - len(page)])
+
+
+def _pass(collection: Collection, page: list[Entry]) -> None:
+    left = max(collection.walk_left - len(page), 1)
+    collection.change(walk_owner=page[-1].end_user_id, walk_entry=page[-1].id, walk_left=left)
+
+
+def _owned_entries() -> int:
+    return Entry.objects.exclude(end_user=None).count()
+
+
+def _owed_deletions() -> int:
+    return OutboxRow.objects.exclude(entry_id__in=Entry.objects.values("id")).count()
+
+
+def _partitions_for(rows: int) -> int:
+    partitions = FIRST_PARTITIONS
+    while rows > partitions * ROWS_A_PARTITION:
+        partitions *= GROWTH
+    return partitions

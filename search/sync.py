@@ -1,0 +1,80 @@
+"""Making Milvus agree with Postgres about some entries. The caller holds the writer's lock."""
+
+from collections.abc import Sequence
+
+from search import milvus
+from search.embedding import EmbeddingUnavailable, embedder
+from search.models import Collection, Entry
+from search.rows import Row
+
+# Lite converts each unflushed row anew for every search, but a flush makes searches wait.
+MAX_UNFLUSHED = 32
+
+
+def write(
+    collection: Collection, entry_ids: Sequence[int], *, donor: Collection | None = None
+) -> set[int]:
+    """Write or delete these entries' rows. Returns the entries that the model refused.
+
+    A vector is embedded only if `donor`, or else the collection itself, does not have it already.
+    """
+    if donor is None or donor.identity != collection.identity:
+        donor = collection
+    entries = Entry.objects.defer("terms").in_bulk(entry_ids)
+    rows = [Row.of(entry) for entry in entries.values()]
+    known = milvus.fetch(donor, list(entries), vectors=True, latest=False)
+    # An id names other text only after Postgres was restored from a backup.
+    outdated = [row.id for row in rows if row.id in known and known[row.id].digest != row.digest]
+    vectors = {id: row.vector for id, row in known.items() if id not in outdated}
+
+    passages = {id: entry.passage() for id, entry in entries.items() if id not in vectors}
+    embedded = _embed(collection.model, list(dict.fromkeys(passages.values())))
+    vectors |= {id: embedded[passage] for id, passage in passages.items() if passage in embedded}
+
+    gone = [*(set(entry_ids) - entries.keys()), *outdated]
+    ready = [row for row in rows if row.id in vectors]
+    for row in ready:
+        row.vector = vectors[row.id]
+    milvus.delete(collection, gone)
+    milvus.put(collection, ready)
+    _note(collection, written=len(ready), deleted=len(gone))
+    return entries.keys() - vectors.keys()
+
+
+def differing(collection: Collection, entry_ids: Sequence[int]) -> list[int]:
+    """Those of these entries whose rows are missing or wrong."""
+    stored = milvus.fetch(collection, entry_ids)
+    entries = Entry.objects.defer("terms").filter(id__in=entry_ids)
+    return [entry.id for entry in entries if stored.get(entry.id) != Row.of(entry)]
+
+
+def flush(collection: Collection) -> None:
+    if collection.unflushed:
+        milvus.flush(collection)
+        collection.change(unflushed=0)
+
+
+def _note(collection: Collection, *, written: int, deleted: int) -> None:
+    if not collection.on_lite:
+        return
+    collection.change(
+        written=collection.written + written,
+        deleted=collection.deleted + deleted,
+        unflushed=collection.unflushed + written + deleted,
+    )
+    if collection.unflushed >= MAX_UNFLUSHED:
+        flush(collection)
+
+
+def _embed(model: str, passages: list[str]) -> dict[str, Sequence[float]]:
+    """Leaves out any passage that the model refuses, so that it holds up no other."""
+    if not passages:
+        return {}
+    try:
+        return dict(zip(passages, embedder(model).passages(passages).tolist(), strict=True))
+    except EmbeddingUnavailable:
+        embedder(model).passages(["Hello"])  # Raises if the fault is the model's, not a passage's.
+    if len(passages) == 1:
+        return {}
+    half = len(passages) // 2
+    return _embed(model, passages[:half]) | _embed(model, passages[half:])

@@ -1,0 +1,94 @@
+"""Searching by meaning."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+
+from search import milvus
+from search.embedding import EmbeddingUnavailable, embedder
+from search.milvus import CollectionBroken, VectorsUnavailable
+from search.models import Collection
+from search.rebuild import ask_for_check
+from search.rows import owner_key
+from tenants.scope import select
+
+__all__ = ["VectorsUnavailable", "nearest"]
+
+# Long enough for a process's first search, which loads the model.
+PATIENCE = 5
+
+_pool = ThreadPoolExecutor(32, thread_name_prefix="nearest")
+
+
+def nearest(
+    text: str,
+    *,
+    end_user_id: UUID | None,
+    sources: Iterable[str],
+    limit: int,
+    entry_ids: Iterable[int] | None = None,
+    alive_at: datetime | None = None,
+) -> Callable[[], dict[int, float]]:
+    """Begin a search of a customer's entries and the tenant's own, in another thread.
+
+    The callable waits for {entry id: cosine}, best first, and raises `VectorsUnavailable`.
+    """
+    ids = None if entry_ids is None else list(entry_ids)
+    where = {
+        "owner": owner_key(end_user_id),
+        "sources": list(sources),
+        "limit": limit,
+        "ids": ids,
+        "alive_at": alive_at,
+    }
+    if ids == [] or not where["sources"] or not text.strip():
+        return dict
+    collection = _best_collection()
+    future = _pool.submit(_search, collection, text, where)
+
+    def wait() -> dict[int, float]:
+        try:
+            return future.result(settings.MILVUS_SEARCH_TIMEOUT + PATIENCE)
+        except TimeoutError:
+            future.cancel()
+            raise VectorsUnavailable("The search by vector took too long.") from None
+        except CollectionBroken:
+            successor = _best_collection()
+            if successor != collection:  # A rebuild switched while we were embedding.
+                return _search(successor, text, where)
+            ask_for_check()
+            raise
+
+    return wait
+
+
+def _best_collection() -> Collection | None:
+    found = select(
+        lambda *columns: Collection(**dict(zip(_COLUMNS, columns, strict=True))),
+        f"SELECT {', '.join(_COLUMNS)} FROM search_collection "
+        "WHERE tenant_id = %(tenant)s ORDER BY live DESC LIMIT 1",
+    )
+    return found[0] if found else None
+
+
+_COLUMNS = ("id", "tenant_id", "live", "model", "identity", "partitions")
+
+
+def _search(collection: Collection | None, text: str, where: dict[str, Any]) -> dict[int, float]:
+    if collection is None:
+        milvus.is_lite()  # Nothing is embedded yet. If that is because Milvus is away, say so.
+        return {}
+    if not collection.live:
+        raise VectorsUnavailable("The vector index is being rebuilt.")
+    try:
+        model = embedder(collection.model)
+        if model.identity != collection.identity:
+            raise CollectionBroken("The embedding model no longer gives the same vectors.")
+        [vector] = model.queries([text])
+    except EmbeddingUnavailable as error:
+        raise VectorsUnavailable(str(error)) from error
+    return milvus.search(collection, vector, **where)

@@ -1,0 +1,150 @@
+"""A tenant's one writer to Milvus: what it does next, and how much it has left to do."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Q
+
+from search import outbox, rebuild, sync
+from search.embedding import EmbeddingUnavailable, embedder
+from search.milvus import CollectionBroken, VectorsUnavailable
+from search.models import Collection, OutboxRow
+from tenants.background import Backlog
+from tenants.locks import lock_for_transaction, try_lock
+
+logger = logging.getLogger(__name__)
+
+LOCK = "vectors"
+BATCH = 64
+TURN_SECONDS = 1.0
+
+
+@contextmanager
+def writer_lock() -> Iterator[None]:
+    """Wait to become the tenant's writer."""
+    with ExitStack() as held:
+        # Queue for the lock in a transaction, then keep it beyond, so that each step can commit.
+        with transaction.atomic():
+            lock_for_transaction(LOCK)
+            held.enter_context(try_lock(LOCK))
+        yield
+
+
+def take_turn() -> bool:
+    """Work for a short while, unless another writer is. True if the task should come again soon."""
+    deadline = time.monotonic() + TURN_SECONDS
+    with try_lock(LOCK) as taken:
+        if not taken:
+            return False
+        try:
+            while step():
+                if time.monotonic() > deadline:
+                    return True
+        except (VectorsUnavailable, EmbeddingUnavailable) as error:
+            logger.warning("Vectors wait for a later sweep. %s", error)
+            return False
+    # The task for a row that came just before we let go would have found the lock taken.
+    return outbox.due().exists()
+
+
+def step() -> bool:
+    """Do a bounded piece of what is owed, holding the lock. False if there was nothing."""
+    try:
+        return _plan() or any([_write_batch(), _walk()])
+    except CollectionBroken:
+        rebuild.ask_for_check()
+        raise
+
+
+def tidy() -> None:
+    """Flush the last few rows of a tenant that has gone quiet."""
+    with try_lock(LOCK) as taken:
+        for collection in rebuild.collections() if taken else []:
+            sync.flush(collection)
+
+
+def has_work() -> bool:
+    found = rebuild.collections()
+    return (
+        any(each.walk_left or rebuild.is_due_a_check(each) for each in found)
+        or _model_changed(found)
+        or outbox.due().exists()
+    )
+
+
+def backlog() -> Backlog:
+    rows = OutboxRow.objects.aggregate(
+        pending=Count("due_at"), failed=Count("id", filter=Q(due_at=None))
+    )
+    found = rebuild.collections()
+    upkeep = sum(each.walk_left + rebuild.is_suspect(each) for each in found)
+    return Backlog(rows["pending"] + upkeep + _model_changed(found), rows["failed"])
+
+
+def _model_changed(found: list[Collection]) -> bool:
+    return bool(found) and found[-1].model != rebuild.wanted_model(found[-1])
+
+
+def _plan() -> bool:
+    """Begin a rebuild or a check if one is called for."""
+    found = rebuild.collections()
+    if not found:
+        return outbox.due().exists() and bool(rebuild.begin(settings.EMBEDDING_MODEL))
+    newest = found[-1]
+    if _model_changed(found):
+        rebuild.begin(rebuild.wanted_model(newest))
+        return True
+    for collection in found:
+        if not _has_its_model(collection, needed=collection is newest):
+            rebuild.replace(collection)
+            return True
+        if rebuild.is_due_a_check(collection):
+            rebuild.start_check(collection)
+            return True
+    return newest.live and rebuild.is_worn(newest) and bool(rebuild.renew(newest))
+
+
+def _has_its_model(collection: Collection, *, needed: bool) -> bool:
+    try:
+        return embedder(collection.model).identity == collection.identity
+    except EmbeddingUnavailable:
+        if needed:
+            raise
+        return False
+
+
+def _write_batch() -> bool:
+    rows = list(outbox.due()[:BATCH])
+    if not rows:
+        return False
+    found = rebuild.collections()
+    entry_ids = list({row.entry_id for row in rows})
+    refused: set[int] = set()
+    for collection in found:
+        try:
+            refused |= sync.write(collection, entry_ids, donor=found[0])
+        except EmbeddingUnavailable:
+            if collection.model != found[-1].model:
+                # A model that is on its way out must not hold up the one that replaces it.
+                rebuild.replace(collection)
+                continue
+            outbox.postpone(rows, may_fail=False)
+            raise
+    outbox.postpone([row for row in rows if row.entry_id in refused], may_fail=True)
+    OutboxRow.objects.filter(id__in=[row.id for row in rows]).exclude(entry_id__in=refused).delete()
+    return True
+
+
+def _walk() -> bool:
+    found = rebuild.collections()
+    if not found or not found[-1].walk_left:
+        return False
+    if found[-1].live:
+        rebuild.check_page(found[-1])
+    else:
+        rebuild.fill_page(found[-1], found[0] if found[0].live else None)
+    return True
