@@ -11,7 +11,7 @@ import grpc
 from django.conf import settings
 from pymilvus import MilvusClient, MilvusException
 
-CONNECT_SECONDS = 0.3
+CONNECT_SECONDS = 10
 CALL_SECONDS = 120
 
 # pymilvus logs a traceback for each failed call. Our callers say what failed, once.
