@@ -99,6 +99,7 @@ class Migration(migrations.Migration):
                 ("tokens", models.PositiveIntegerField()),
                 ("metadata", models.JSONField(default=dict, verbose_name="metadata")),
                 ("created_at", models.DateTimeField(verbose_name="said")),
+                ("utc_offset", models.IntegerField(null=True)),
                 (
                     "received_at",
                     models.DateTimeField(

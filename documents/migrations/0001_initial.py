@@ -55,6 +55,12 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(default=0, editable=False, verbose_name="chunks"),
                 ),
                 (
+                    "scanned_pages",
+                    models.JSONField(
+                        blank=True, default=list, editable=False, verbose_name="scanned pages"
+                    ),
+                ),
+                (
                     "created_at",
                     models.DateTimeField(
                         default=django.utils.timezone.now, editable=False, verbose_name="created"
