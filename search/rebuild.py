@@ -1,8 +1,8 @@
 """Fill a new collection beside the live one, switch, and drop the old.
 
 While it fills, the outbox is written to both, so there is nothing to catch up with. The same walk
-over the entries checks the live collection. Whoever calls these holds the writer's lock, except
-for `ask_for_check` and the questions.
+over the entries checks the live collection. Whoever changes a collection holds the writer's
+lock. For `erase_vectors` and `purge_deleted`, see `search.removal`.
 """
 
 import logging
@@ -145,6 +145,13 @@ def drop_unused() -> None:
     in_use = {collection.name for collection in collections()}
     for name in milvus.names(name_prefix(current_tenant().id)) - in_use:
         milvus.drop(name)
+
+
+def drop_collections() -> None:
+    """Drop everything that Milvus holds for the tenant."""
+    with sync.writer_lock():
+        Collection.objects.all().delete()
+        drop_unused()
 
 
 def _next_page(collection: Collection) -> list[Entry]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from search import milvus, rebuild, writer
+from search import milvus, rebuild, sync, writer
 from search.embedding import EmbeddingUnavailable
 from search.milvus import VectorsUnavailable
 from search.models import Collection, Entry
@@ -23,7 +23,7 @@ class VectorErasure:
 def erase_vectors(end_user_id: UUID) -> VectorErasure:
     """Remove the vectors of a customer whose entries have been deleted. Safe to repeat."""
     owner = owner_key(end_user_id)
-    with writer.writer_lock():
+    with sync.writer_lock():
         _drop_unusable()
         found = rebuild.collections()
         held = [milvus.count(collection, owner) for collection in found]
@@ -39,7 +39,7 @@ def erase_vectors(end_user_id: UUID) -> VectorErasure:
 
 def purge_deleted() -> None:
     """Take whatever the tenant has deleted out of Lite's files, or ask a server to."""
-    with writer.writer_lock():
+    with sync.writer_lock():
         try:
             _drop_unusable()
             if (found := rebuild.collections()) and found[-1].on_lite:
@@ -49,13 +49,6 @@ def purge_deleted() -> None:
         except EmbeddingUnavailable as error:
             raise VectorsUnavailable(str(error)) from error
         _request_compaction()
-
-
-def drop_collections() -> None:
-    """Drop everything that Milvus holds for the tenant."""
-    with writer.writer_lock():
-        Collection.objects.all().delete()
-        rebuild.drop_unused()
 
 
 def _drop_unusable() -> None:

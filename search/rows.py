@@ -43,7 +43,7 @@ def microseconds(moment: datetime) -> int:
 def partition(collection: Collection, owner: str, source: str = "") -> str:
     """Milvus Lite loops in Python over every row of the partitions that a search names.
 
-    So a customer shares one with few others, and what the whole tenant owns is kept apart by source.
+    So a customer shares one with few others, and the tenant's own rows are kept apart by source.
     """
     if not collection.on_lite:
         return "_default"

@@ -1,14 +1,30 @@
 """Making Milvus agree with Postgres about some entries. The caller holds the writer's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from django.db import transaction
 
 from search import milvus
 from search.embedding import EmbeddingUnavailable, embedder
 from search.models import Collection, Entry
 from search.rows import Row
+from tenants.locks import lock_for_transaction, try_lock
 
+LOCK = "vectors"
 # Lite converts each unflushed row anew for every search, but a flush makes searches wait.
 MAX_UNFLUSHED = 32
+
+
+@contextmanager
+def writer_lock() -> Iterator[None]:
+    """Wait to become the tenant's writer."""
+    with ExitStack() as held:
+        # Queue for the lock in a transaction, then keep it beyond, so that each step can commit.
+        with transaction.atomic():
+            lock_for_transaction(LOCK)
+            held.enter_context(try_lock(LOCK))
+        yield
 
 
 def write(

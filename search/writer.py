@@ -2,11 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Count, Q
 
 from search import outbox, rebuild, sync
@@ -14,30 +11,18 @@ from search.embedding import EmbeddingUnavailable, embedder
 from search.milvus import CollectionBroken, VectorsUnavailable
 from search.models import Collection, OutboxRow
 from tenants.background import Backlog
-from tenants.locks import lock_for_transaction, try_lock
+from tenants.locks import try_lock
 
 logger = logging.getLogger(__name__)
 
-LOCK = "vectors"
 BATCH = 64
 TURN_SECONDS = 1.0
-
-
-@contextmanager
-def writer_lock() -> Iterator[None]:
-    """Wait to become the tenant's writer."""
-    with ExitStack() as held:
-        # Queue for the lock in a transaction, then keep it beyond, so that each step can commit.
-        with transaction.atomic():
-            lock_for_transaction(LOCK)
-            held.enter_context(try_lock(LOCK))
-        yield
 
 
 def take_turn() -> bool:
     """Work for a short while, unless another writer is. True if the task should come again soon."""
     deadline = time.monotonic() + TURN_SECONDS
-    with try_lock(LOCK) as taken:
+    with try_lock(sync.LOCK) as taken:
         if not taken:
             return False
         try:
@@ -62,7 +47,7 @@ def step() -> bool:
 
 def tidy() -> None:
     """Flush the last few rows of a tenant that has gone quiet."""
-    with try_lock(LOCK) as taken:
+    with try_lock(sync.LOCK) as taken:
         for collection in rebuild.collections() if taken else []:
             sync.flush(collection)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import grpc
 from django.conf import settings
-from pymilvus import MilvusClient, MilvusException
+from pymilvus import MilvusClient, MilvusException, Status
 
 CONNECT_SECONDS = 10
 CALL_SECONDS = 120
@@ -29,16 +29,12 @@ class CollectionBroken(VectorsUnavailable):
 def call(method: str, *args: Any, **kwargs: Any) -> Any:
     """Call a method of `MilvusClient`, once."""
     try:
-        client = _client(settings.MILVUS_URI)
-    except (MilvusException, grpc.RpcError) as error:
-        raise VectorsUnavailable(f"Milvus cannot be reached: {error}") from error
-    try:
-        return getattr(client, method)(*args, retry_times=0, **kwargs)
+        return getattr(_client(settings.MILVUS_URI), method)(*args, retry_times=0, **kwargs)
     except grpc.RpcError as error:
         raise VectorsUnavailable(f"Milvus did not answer {method}: {error.code()}") from error
     except MilvusException as error:
-        if isinstance(error.code, grpc.StatusCode):
-            raise VectorsUnavailable(f"Milvus did not answer {method}: {error.code}") from error
+        if isinstance(error.code, grpc.StatusCode) or error.code == Status.CONNECT_FAILED:
+            raise VectorsUnavailable("Milvus cannot be reached, or refused the token.") from error
         raise CollectionBroken(f"Milvus refused {method}: {error.message}") from error
 
 

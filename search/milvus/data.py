@@ -66,7 +66,7 @@ def search(
 def fetch(
     collection: Collection, ids: Sequence[int], *, vectors: bool = False, latest: bool = True
 ) -> dict[int, Row]:
-    """The rows with these ids. A server takes longer if it must first catch up with the `latest`."""
+    """The rows with these ids. A server is slower if it must catch up with the `latest`."""
     columns = [field.name for field in fields(Row) if vectors or field.name != "vector"]
     return {
         found["id"]: Row(**{column: found[column] for column in columns})

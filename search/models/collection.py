@@ -10,7 +10,7 @@ def name_prefix(tenant_id: UUID) -> str:
 
 
 class Collection(TenantModel):
-    """A Milvus collection: the live one that searches use, or the one being filled to replace it."""
+    """A Milvus collection: the live one that searches use, or one being filled to replace it."""
 
     live = models.BooleanField(default=False)
     model = models.TextField()
