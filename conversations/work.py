@@ -1,7 +1,7 @@
 """When a session is owed a summary or an extraction. `catching_up` does the work."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -69,6 +69,18 @@ def is_owed(session: Session) -> bool:
     )
 
 
+def is_idle(session: Session) -> bool:
+    return session.last_message_at <= _quiet_since()
+
+
+def refresh(session: Session) -> bool:
+    try:
+        session.refresh_from_db()
+    except Session.DoesNotExist:
+        return False
+    return True
+
+
 def schedule(session: Session, *, requeued: bool = False) -> None:
     """Save the session, and call a worker if work has newly fallen due."""
     if session.due_at is None and (requeued or is_owed(session)):
@@ -128,11 +140,7 @@ def _owe_summary(session: Session) -> None:
 def _lock(session: Session) -> bool:
     """Lock the session's customer and read it afresh. False if it has been deleted."""
     lock_end_user(session.end_user_id)
-    try:
-        session.refresh_from_db()
-    except Session.DoesNotExist:
-        return False
-    return True
+    return refresh(session)
 
 
 def _workable() -> QuerySet[Session]:
@@ -140,5 +148,8 @@ def _workable() -> QuerySet[Session]:
 
 
 def _idle() -> Q:
-    quiet_since = timezone.now() - timedelta(seconds=settings.EXTRACT_IDLE_SECONDS)
-    return Q(unread_tokens__gt=0, last_message_at__lte=quiet_since)
+    return Q(unread_tokens__gt=0, last_message_at__lte=_quiet_since())
+
+
+def _quiet_since() -> datetime:
+    return timezone.now() - timedelta(seconds=settings.EXTRACT_IDLE_SECONDS)

@@ -1,0 +1,40 @@
+from collections.abc import Callable
+from threading import BoundedSemaphore
+
+from django.conf import settings
+
+from conversations import catching_up, llm, settling, work
+from tenants.background import nudge, register, tenant_task
+
+_places = BoundedSemaphore(settings.LLM_CONCURRENCY)
+
+
+@tenant_task
+def catch_up(session_id: str) -> None:
+    """Do one batch and go to the back of the queue, so that a long import holds nothing up."""
+    if llm.configured():
+        _in_a_place(lambda: catching_up.advance(session_id))
+    elif catching_up.advance(session_id) and work.due_sessions().filter(id=session_id).exists():
+        nudge(work.TASK, session_id)
+
+
+@tenant_task
+def settle_conflict(conflict_id: str) -> None:
+    _in_a_place(lambda: settling.settle(conflict_id))
+
+
+def _in_a_place(attempt: Callable[[], bool]) -> None:
+    """Keep a slow model from taking every thread. Work that is turned away is still owed."""
+    if not _places.acquire(blocking=False):
+        return
+    try:
+        worked = attempt()
+    finally:
+        _places.release()
+    if worked:  # Offer the place at once. The work that has been due longest may be under way.
+        work.sweep(limit=settings.LLM_CONCURRENCY + 1)
+        settling.sweep(limit=settings.LLM_CONCURRENCY + 1)
+
+
+register("sessions", sweep=work.sweep, backlog=work.backlog, retry=work.retry)
+register("settling", sweep=settling.sweep, backlog=settling.backlog, retry=settling.retry)
