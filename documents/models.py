@@ -27,6 +27,8 @@ class Document(TenantModel):
     # Of what was sent, so that the same file is not read a second time.
     digest = models.CharField(max_length=64, editable=False)
     chunk_count = models.PositiveIntegerField(_("chunks"), default=0, editable=False)
+    # Pages of a PDF that are only a picture, so that nothing on them can be found.
+    scanned_pages = models.JSONField(_("scanned pages"), default=list, blank=True, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
     updated_at = models.DateTimeField(_("updated"), default=timezone.now, editable=False)
 

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from documents import api
+
+urlpatterns = [
+    path("documents", api.DocumentsView.as_view()),
+    path("documents/<uuid:id>", api.DocumentView.as_view()),
+    path("documents/<uuid:id>/chunks", api.ChunksView.as_view()),
+]

@@ -1,0 +1,129 @@
+"""Reading a PDF as running text, so that its chunks do not depend on where the pages break."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from documents.reading.parts import MAX_PAGES, Outline, Section, Unreadable, check_length
+from documents.reading.pdf_lines import Line, joint, lines_of
+
+MARGIN = 0.1  # The share of a page's height, at top and bottom, where running heads are.
+STAMP = 40  # Characters. A scan often carries a page number or the scanner's name as text.
+_NUMBER = re.compile(r"\d{1,6}")
+_LOCKED = {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    level: int
+    title: str
+
+
+def read_pdf(data: bytes) -> tuple[list[Section], list[int]]:
+    """The sections, and the numbers of any pages that are only a picture."""
+    try:
+        with closing(pdfium.PdfDocument(data)) as document:
+            lines, scanned = _read_pages(document)
+            bookmarks = _bookmarks(document)
+    except pdfium.PdfiumError as error:
+        if error.err_code in _LOCKED:
+            raise Unreadable("The PDF is encrypted. Save a copy without a password.") from None
+        raise Unreadable("The file is damaged, or is not a PDF.") from None
+    _check_legible("".join(line.text for line in lines))
+    return list(_sections(_without_running_heads(lines), bookmarks)), scanned
+
+
+def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Line], list[int]]:
+    if len(document) > MAX_PAGES:
+        raise Unreadable(f"The PDF is too large: it may have {MAX_PAGES:,} pages. Split it.")
+    lines, scanned, characters = [], [], 0
+    for number, page in enumerate(document, 1):
+        with closing(page):
+            found = lines_of(page, number)
+            length = sum(len(line.text) for line in found)
+            if length < STAMP and _has_large_picture(page):
+                scanned.append(number)
+        lines += found
+        check_length(characters := characters + length)
+    if not lines or len(scanned) > len(document) / 2:
+        raise Unreadable("The PDF is scanned or blank: it has no text layer. Run OCR on it first.")
+    return lines, scanned
+
+
+def _has_large_picture(page: pdfium.PdfPage) -> bool:
+    width, height = page.get_size()
+    boxes = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return covered > width * height / 2
+
+
+def _check_legible(text: str) -> None:
+    sample = text[:20_000]
+    if sum(unicodedata.category(character)[0] == "C" for character in sample) > len(sample) / 4:
+        raise Unreadable(
+            "The PDF's fonts have no readable encoding. Export it again, or run OCR on it."
+        )
+
+
+def _bookmarks(document: pdfium.PdfDocument) -> dict[int, list[Bookmark]]:
+    by_page = defaultdict(list)
+    for mark in document.get_toc():
+        if (target := mark.get_dest()) and (index := target.get_index()) is not None:
+            by_page[index + 1].append(Bookmark(mark.level, mark.get_title()))
+    return by_page
+
+
+def _without_running_heads(lines: list[Line]) -> list[Line]:
+    """Drop what recurs in the margins. It would otherwise land in the middle of a sentence."""
+    pages = [list(page) for _, page in groupby(lines, lambda line: line.page)]
+    forms = {
+        line: _forms(line)
+        for page in pages
+        for line in page
+        if len(page) > 1 and not MARGIN < line.altitude < 1 - MARGIN
+    }
+    seen = Counter(form for form, _ in {(f, line.page) for line in forms for f in forms[line]})
+    often = max(2, len(pages) / 2)
+    return [line for line in lines if all(seen[form] < often for form in forms.get(line, ()))]
+
+
+def _forms(line: Line) -> set[str]:
+    """The line itself, and the line with each number in turn taken to be the page's."""
+    return {line.text} | {
+        f"{line.text[: number.start()]}\0{int(number[0]) - line.page}\0{line.text[number.end() :]}"
+        for number in _NUMBER.finditer(line.text)
+    }
+
+
+def _sections(lines: list[Line], bookmarks: dict[int, list[Bookmark]]) -> Iterator[Section]:
+    """A section ends at a bookmarked heading, and where a page was ended on purpose."""
+    outline, run = Outline(), list[Line]()
+    for line in lines:
+        mark = next((m for m in bookmarks.get(line.page, ()) if line.reads(m.title)), None)
+        if run and (mark or (line.page != run[-1].page and run[-1].altitude > 0.35)):
+            yield _section(outline, run)
+            run = []
+        if mark:
+            outline.enter(mark.level, mark.title)
+            bookmarks[line.page].remove(mark)
+        else:
+            run.append(line)
+    if run:
+        yield _section(outline, run)
+
+
+def _section(outline: Outline, lines: list[Line]) -> Section:
+    joints = [joint(line, following) for line, following in pairwise(lines)] + [""]
+    parts, pages, offset = [], [], 0
+    for line, after in zip(lines, joints, strict=True):
+        pages.append((offset, line.page))
+        parts.append(line.text + after)
+        offset += len(parts[-1])
+    return Section(outline.headings, "".join(parts), pages)
