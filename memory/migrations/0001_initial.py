@@ -482,6 +482,15 @@ class Migration(migrations.Migration):
                 name="triple_to",
             ),
         ),
+        migrations.AddIndex(
+            model_name="triple",
+            index=models.Index(
+                django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
+                models.F("subject_key"),
+                models.F("object_key"),
+                name="triple_between",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="triple",
             constraint=tenants.models.SameTenant("end_user", name="memory_triple_end_user_tenant"),
