@@ -8,7 +8,8 @@ from config.broker import QUEUE
 
 SWEEP_SECONDS = 3
 
-app = Celery("jide")
+# Without its Django fix-up, which would connect to Postgres anew for every task.
+app = Celery("jide", fixups=[])
 app.set_default()  # Otherwise other threads would publish to Celery's own default broker.
 app.conf.update(
     task_default_queue=QUEUE,
@@ -18,6 +19,7 @@ app.conf.update(
     task_ignore_result=True,
     broker_connection_max_retries=None,
     broker_pool_limit=4,
+    worker_prefetch_multiplier=0,  # The pool must see every waiting task to take turns.
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     beat_schedule={
@@ -39,5 +41,6 @@ else:
         "wait_time_seconds": 0,
         "notify_throttle_interval_ms": 0,
     }
-app.conf.broker_transport_options["max_retries"] = 0  # A request must not wait for the broker.
-app.autodiscover_tasks()
+# A request must not wait for the broker. Sweeps repeat a killed worker's tasks long before this
+# timeout does.
+app.conf.broker_transport_options.update(max_retries=0, visibility_timeout=600)

@@ -8,12 +8,9 @@ from config.settings.env import EMBEDDED_MILVUS_URI, MILVUS_DIR
 
 
 def server() -> Part:
-    host, _, port = EMBEDDED_MILVUS_URI.rpartition(":")
-    flags = [f"--data-dir={MILVUS_DIR}", f"--host={host}", f"--port={port}"]
     return Part(
         "milvus",
-        # With more than one thread, Milvus Lite loses acknowledged rows when it is killed.
-        [*PYTHON, "milvus_lite", "server", *flags, "--max-workers=1"],
+        [*PYTHON, "config.embedded.milvus_server", str(MILVUS_DIR), EMBEDDED_MILVUS_URI],
         stop_signal=signal.SIGINT,  # The only signal on which it closes its files.
         is_ready=is_ready,
     )

@@ -45,6 +45,7 @@ def server(**overrides: str) -> Part:
         "postgres",
         [str(programs / "postgres"), *flags],
         stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.
+        stop_seconds=60,
         prepare=lambda: _prepare(programs, durable=overrides.get("fsync") != "off"),
         is_ready=is_ready,
         options=account.run_inside(POSTGRES_DIR, account.POSTGRES_UID),

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +19,6 @@ from config.settings.env import RUN_DIR
 # -P keeps a stray config.py in the working folder from standing in for this package.
 PYTHON = (sys.executable, "-P", "-m")
 START_SECONDS = 300  # Recovery after a crash can take Postgres minutes.
-STOP_SECONDS = 15
 PR_SET_PDEATHSIG = 1
 
 
@@ -28,10 +27,12 @@ class Part:
     name: str
     command: Sequence[str]
     stop_signal: signal.Signals = signal.SIGTERM
+    stop_seconds: float = 6
     prepare: Callable[[], None] = lambda: None
     is_ready: Callable[[], bool] = lambda: True
     options: dict[str, Any] = field(default_factory=dict)
     process: subprocess.Popen[bytes] | None = None
+    _asked: bool = False
 
     def start(self) -> None:
         self.stop()
@@ -58,25 +59,28 @@ class Part:
                 raise CommandError(f"The {self.name} process did not start; see its log above.")
             time.sleep(0.05)
 
+    def ask_to_stop(self) -> None:
+        if not self._asked and (process := recorded(self.name)):
+            self._asked = True  # To Celery, a second signal means "abandon your tasks".
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(self.stop_signal)
+
     def stop(self) -> None:
         """Stop this part, even if it was started by a supervisor that has since been killed."""
-        if process := recorded(self.name):
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                process.send_signal(self.stop_signal)
-                _end(family)
+        self.ask_to_stop()
+        deadline = time.monotonic() + self.stop_seconds
+        while process := recorded(self.name):
+            if time.monotonic() > deadline:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            time.sleep(0.02)
         if self.process:
+            # gunicorn's workers would outlive a killed master, and keep its port.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+        self.process, self._asked = None, False
         forget(self.name)
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        try:
-            self.start()
-            self.wait_until_ready()
-            yield
-        finally:
-            self.stop()
 
     def _follow_parent(self) -> None:
         signal.signal(self.stop_signal, signal.SIG_DFL)  # A shell's `&` leaves SIGINT ignored.
@@ -94,7 +98,8 @@ def recorded(name: str) -> psutil.Process | None:
     with suppress(FileNotFoundError, ValueError, psutil.Error):
         pid, birth = (RUN_DIR / f"{name}.pid").read_text().split()
         process = psutil.Process(int(pid))
-        if _birth(process) == birth and _is_alive(process):
+        # In a container with no init, nothing collects an orphan, so it stays a zombie.
+        if _birth(process) == birth and process.status() != psutil.STATUS_ZOMBIE:
             return process
     return None
 
@@ -107,20 +112,3 @@ def _birth(process: psutil.Process) -> str:
     # Linux derives a start time from the boot time, which moves whenever the clock is set.
     since = psutil.boot_time() if sys.platform == "linux" else 0
     return f"{process.create_time() - since:.2f}"
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    # In a container with no init, nothing collects an orphan, so it stays a zombie for ever.
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
-def _end(family: list[psutil.Process]) -> None:
-    deadline = time.monotonic() + STOP_SECONDS
-    while family := [member for member in family if _is_alive(member)]:
-        if time.monotonic() > deadline:
-            for member in family:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-        time.sleep(0.02)

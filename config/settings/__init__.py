@@ -6,3 +6,4 @@ from config.settings.core import *  # noqa: F403
 from config.settings.embedding import *  # noqa: F403
 from config.settings.llm import *  # noqa: F403
 from config.settings.milvus import *  # noqa: F403
+from config.settings.serving import *  # noqa: F403

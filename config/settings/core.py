@@ -11,13 +11,12 @@ django_stubs_ext.monkeypatch()
 
 DEBUG = False
 SECRET_KEY = env.str("SECRET_KEY", "") or keep_secret(DATA_DIR / "secret-key")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
 ROOT_URLCONF = "config.urls"
 APPEND_SLASH = False
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL = "/static/"
-STATIC_ROOT = DATA_DIR / "static"
+WHITENOISE_USE_FINDERS = True  # Files are served from their packages, with no collectstatic.
 
 INSTALLED_APPS = [
     "config",

@@ -1,1 +1,113 @@
 """A real `jide serve`, for tests that go through the front door."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+JIDE = [sys.executable, "-P", "-m", "config"]
+SHARED_STORES = ("JIDE_DATABASE_URL", "JIDE_MILVUS_URI", "JIDE_BROKER_URL")
+
+
+def eventually(condition, seconds=120):
+    """Wait until `condition()` is true, and return what it gave."""
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "The condition never came true."
+        time.sleep(0.1)
+    return outcome
+
+
+class Live:
+    """`with Live(JIDE_LLM_MODEL="…") as live:` serves on a free port, with stores of its own."""
+
+    def __init__(self, data_dir=None, **environment):
+        self._scratch = tempfile.TemporaryDirectory(prefix="jide-live-")
+        self._log = Path(self._scratch.name, "log")
+        self.data_dir = Path(data_dir or Path(self._scratch.name, "data"))
+        inherited = {name: value for name, value in os.environ.items() if name not in SHARED_STORES}
+        self.environment = {**inherited, "JIDE_DATA_DIR": str(self.data_dir), **environment}
+        self.process = None
+        self._tenants = set()
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *error):
+        self.stop()
+        self._scratch.cleanup()
+
+    @property
+    def log(self):
+        """All that the server has printed, over every start."""
+        return self._log.read_text()
+
+    def start(self):
+        with self._log.open("a") as log:
+            earlier = len(self.log)
+            self.process = subprocess.Popen(
+                [*JIDE, "serve", "--port", "0"], env=self.environment, stdout=log, stderr=log
+            )
+        # The very first start downloads the embedding model.
+        eventually(lambda: "is ready" in self.log[earlier:] or self.process.poll() is not None, 900)
+        assert self.process.poll() is None, self.log
+        self.url = (self.data_dir / "run/address").read_text()
+        return self
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait(120)
+
+    def pid(self, part):
+        """The process id of web, worker, beat, postgres or milvus."""
+        return int((self.data_dir / f"run/{part}.pid").read_text().split()[0])
+
+    def run(self, *arguments, check=True):
+        """Run a `jide` command on this server's data, and return the finished process."""
+        command = [*JIDE, *map(str, arguments)]
+        result = subprocess.run(
+            command, env=self.environment, capture_output=True, text=True, timeout=300
+        )
+        assert not (check and result.returncode), result.stderr
+        return result
+
+    def key(self, tenant="default", role="bot"):
+        """A new key for the tenant of that name, which is made if need be."""
+        if tenant not in {"default", *self._tenants}:
+            self.run("create_tenant", tenant, check=False)
+            self._tenants.add(tenant)
+        return self.run("create_key", tenant, "--role", role).stdout.strip()
+
+    def call(self, key, route, body=None):
+        """GET a route of the API, or POST it a body. Returns the status and the JSON reply."""
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        data = None if body is None else json.dumps(body).encode()
+        request = Request(f"{self.url}/api/v1/{route}", data, headers)
+        try:
+            response = build_opener(ProxyHandler({})).open(request, timeout=60)
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            return response.status, json.load(response)
+
+    def settle(self, key):
+        """Wait until the key's tenant is owed no background work."""
+        eventually(lambda: self.call(key, "status")[1].get("pending") == 0)
+
+
+@pytest.fixture(scope="session")
+def live():
+    with Live() as server:
+        yield server

@@ -1,0 +1,77 @@
+"""One process at a time runs a data folder's Postgres and Milvus; the others share them."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from django.core.management import CommandError, call_command
+from django.db import connections
+from filelock import FileLock, Timeout
+
+from config.embedded import milvus, postgres, process
+from config.embedded.process import Part
+from config.settings.env import DATA_DIR, RUN_DIR, RUNS_MILVUS, RUNS_POSTGRES
+
+HOST = "host"  # The record of the `jide serve` whose stores are ready for others to use.
+COMMAND_SECONDS = 60
+
+
+@contextmanager
+def reserved() -> Iterator[None]:
+    """Keep the data folder for this process alone, once any command at work in it has ended."""
+    with ExitStack() as locks:
+        try:
+            locks.enter_context(FileLock(RUN_DIR / "serve.lock", timeout=0))
+            locks.enter_context(FileLock(RUN_DIR / "stores.lock", timeout=COMMAND_SECONDS))
+        except Timeout:
+            raise CommandError(
+                f"The data folder {DATA_DIR} is in use by another Jide: "
+                "stop that one, or set JIDE_DATA_DIR to another folder."
+            ) from None
+        yield
+
+
+@contextmanager
+def running(**postgres_settings: str) -> Iterator[list[Part]]:
+    """Run whichever stores no setting points elsewhere. The caller holds the folder's lock."""
+    parts = [milvus.server()] if RUNS_MILVUS else []
+    parts += [postgres.server(**postgres_settings)] if RUNS_POSTGRES else []
+    with ExitStack() as stack:
+        for part in parts:
+            stack.callback(part.stop)
+            part.start()
+        stack.callback(connections.close_all)
+        for part in parts:
+            part.wait_until_ready()
+        yield parts
+
+
+@contextmanager
+def shared() -> Iterator[None]:
+    """Let commands use the stores that this process runs."""
+    process.record(HOST)
+    try:
+        yield
+    finally:
+        process.forget(HOST)
+
+
+@contextmanager
+def available(*, migrate: bool) -> Iterator[None]:
+    """The stores of `jide serve` if it is running, or else stores started for this block."""
+    with ExitStack() as stack:
+        while (RUNS_POSTGRES or RUNS_MILVUS) and not process.recorded(HOST):
+            try:
+                stack.enter_context(FileLock(RUN_DIR / "stores.lock", timeout=0))
+            except Timeout:  # Another command has them, or `jide serve` is still starting.
+                time.sleep(0.1)
+                continue
+            stack.enter_context(running())
+            if migrate and RUNS_POSTGRES:
+                apply_migrations()
+            break
+        yield
+
+
+def apply_migrations() -> None:
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -1,0 +1,71 @@
+"""Log lines that cannot quote a customer.
+
+An exception's message may repeat the value that caused it, so only its type and frames are shown.
+"""
+
+import json
+import logging
+import traceback
+from collections.abc import Iterator
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any
+
+request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+# Other libraries, such as a PDF reader, may quote their input, so they are shown by place alone.
+TRUSTED = {
+    *("bots", "compliance", "config", "conversations", "documents", "memory", "search", "staff"),
+    *("tenants", "celery", "django", "gunicorn", "kombu", "psycopg"),
+}
+# The openings of trusted libraries' messages that go on to quote a request.
+QUOTING = ("Invalid request", "Error handling request")
+
+
+class TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = _fields(record)
+        error = fields.pop("error", "")
+        return f"{' '.join(fields.values())}\n{error}".strip()
+
+
+class JSONFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps({**_fields(record), **getattr(record, "fields", {})})
+
+
+def _fields(record: logging.LogRecord) -> dict[str, str]:
+    error = record.exc_info[1] if record.exc_info else None
+    fields = {
+        "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+        "level": record.levelname,
+        "logger": record.name,
+        "request_id": request_id.get(),
+        "message": _message(record),
+        "error": "Raised from:\n".join(_describe(error)),
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _message(record: logging.LogRecord) -> str:
+    if record.name.partition(".")[0] not in TRUSTED:
+        return f"A message from {record.filename}:{record.lineno} is withheld."
+    template = str(_without_message(record.msg))
+    if opening := next((each for each in QUOTING if template.startswith(each)), None):
+        return opening
+    if isinstance(record.args, dict):  # Celery passes the exception's repr as `exc`.
+        return template % {**record.args, "exc": "", "traceback": ""}
+    return template % tuple(map(_without_message, record.args)) if record.args else template
+
+
+def _without_message(value: Any) -> Any:
+    return type(value).__name__ if isinstance(value, BaseException) else value
+
+
+def _describe(error: BaseException | None) -> Iterator[str]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        yield f"{type(error).__module__}.{type(error).__qualname__}\n{frames}"
+        error = error.__cause__ or error.__context__

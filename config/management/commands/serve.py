@@ -1,0 +1,65 @@
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.db import connections
+
+from config.embedded import stores
+from config.embedded.process import PYTHON, Part
+from config.embedded.supervisor import keep_alive, started, until_stopped
+from config.settings.env import DATA_DIR, RUN_DIR
+from config.web import Address
+from config.welcome import welcome
+from search.embedding import EmbeddingUnavailable, prepare
+
+ADDRESS_FILE = RUN_DIR / "address"
+
+
+class Command(BaseCommand):
+    help = "Run all of Jide: web, worker, beat, and whichever stores no setting points elsewhere."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        Address.add_arguments(parser)
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        with until_stopped(), stores.reserved(), ExitStack() as stack:
+            for orphan in _processes(Address(host, port)):
+                orphan.stop()
+            address = Address(host, port).require_free()
+            self._say(f"Starting Jide, with its data in {DATA_DIR}")
+            databases = stack.enter_context(stores.running())
+            stores.apply_migrations()
+            stack.enter_context(stores.shared())
+            try:
+                prepare()
+            except EmbeddingUnavailable as error:
+                raise CommandError(error) from None
+
+            ADDRESS_FILE.write_text(address.url)
+            stack.callback(ADDRESS_FILE.unlink, missing_ok=True)
+            web, *_ = processes = _processes(address)
+            stack.enter_context(started(processes))
+            greeting = welcome(address.url)
+            connections.close_all()
+            try:
+                web.wait_until_ready()
+            finally:  # The first password and key are shown only this once.
+                self._say(greeting)
+            self._say(f"Jide is ready at {address.url}. Stop it with Ctrl-C.")
+            keep_alive([*databases, *processes])
+
+    def _say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()
+
+
+def _processes(address: Address) -> list[Part]:
+    jide = [*PYTHON, "config"]
+    flags = [f"--host={address.host}", f"--port={address.port}"]
+    return [
+        Part("web", [*jide, "web", *flags], is_ready=address.is_healthy),
+        Part("worker", [*jide, "worker"]),
+        Part("beat", [*jide, "beat"]),
+    ]
