@@ -19,10 +19,15 @@ MAX_DELAY_SECONDS = 60
 
 def owe(entries: Iterable[Entry]) -> None:
     """Call in the transaction that adds, changes or deletes these entries, while they have ids."""
-    owe_ids([entry.id for entry in entries])
+    _add([entry.id for entry in entries])
 
 
-def owe_ids(entry_ids: Sequence[int]) -> None:
+def owe_once(entry_ids: set[int]) -> None:
+    """Owe a repair to those of these entries that are owed nothing yet."""
+    _add(sorted(entry_ids - unembedded(entry_ids)))
+
+
+def _add(entry_ids: Sequence[int]) -> None:
     bulk = len(entry_ids) > BULK_ENTRIES
     rows = OutboxRow.objects.bulk_create(
         (OutboxRow(entry_id=entry_id, bulk=bulk) for entry_id in entry_ids), batch_size=5000
@@ -45,6 +50,21 @@ def unembedded(entry_ids: Iterable[int]) -> set[int]:
 
 def due() -> QuerySet[OutboxRow]:
     return OutboxRow.objects.filter(due_at__lte=timezone.now()).order_by("bulk", "id")
+
+
+def waiting() -> QuerySet[OutboxRow]:
+    """Rows that are due, or will be again."""
+    return OutboxRow.objects.exclude(due_at=None)
+
+
+def deletions() -> int:
+    return waiting().exclude(entry_id__in=Entry.objects.values("id")).count()
+
+
+def failures() -> int:
+    """How many entries the model has refused for good, and are still there."""
+    failed = OutboxRow.objects.filter(due_at=None)
+    return Entry.objects.filter(id__in=failed.values("entry_id")).count()
 
 
 def postpone(rows: Sequence[OutboxRow], *, may_fail: bool) -> None:

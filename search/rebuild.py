@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from search import milvus, outbox, sync
-from search.embedding import embedder
+from search.embedding import EmbeddingUnavailable, embedder
 from search.models import Collection, Entry, OutboxRow
 from search.models.collection import name_prefix
 from tenants.scope import current_tenant
@@ -58,16 +58,19 @@ def ask_for_check() -> None:
 
 def begin(model: str, *, overrides: str = "") -> Collection:
     """Start a new collection, in place of any that was being filled."""
-    chosen = embedder(model)
+    try:
+        identity, dimension = embedder(model).identity, embedder(model).dimension
+    except EmbeddingUnavailable as error:
+        raise milvus.VectorsUnavailable(str(error)) from error
     collection = Collection(
         model=model,
-        identity=chosen.identity,
+        identity=identity,
         overrides=overrides,
         partitions=_partitions_for(_owned_entries()) if milvus.is_lite() else 0,
         checked_at=timezone.now(),
     )
     # Milvus comes first, so that a row always names a collection that was made whole.
-    milvus.create(collection, chosen.dimension)
+    milvus.create(collection, dimension)
     with transaction.atomic():
         Collection.objects.filter(live=False).delete()
         unowed = Entry.objects.exclude(id__in=OutboxRow.objects.values("entry_id"))
@@ -81,6 +84,19 @@ def begin(model: str, *, overrides: str = "") -> Collection:
 
 def renew(collection: Collection) -> Collection:
     return begin(collection.model, overrides=collection.overrides)
+
+
+def reindex(model: str | None = None) -> None:
+    """Begin to rebuild the tenant's index, unless that is under way with this model already."""
+    with sync.writer_lock():
+        if not (found := collections()):
+            return
+        model = model or wanted_model(found[-1])
+        if not found[-1].live and found[-1].model == model:
+            return
+        # A server that is still running with the earlier setting must not change it back.
+        earlier = [settings.EMBEDDING_MODEL, found[0].model]
+        begin(model, overrides=next((each for each in earlier if each != model), ""))
 
 
 def replace(lost: Collection) -> None:
@@ -115,26 +131,28 @@ def start_check(collection: Collection) -> None:
 
 def fill_page(collection: Collection, live: Collection | None) -> None:
     page = _next_page(collection)
-    outbox.owe_ids(list(sync.write(collection, [entry.id for entry in page], donor=live)))
+    outbox.owe_once(sync.write(collection, [entry.id for entry in page], donor=live))
     if page:
         _pass(collection, page)
         return
     sync.flush(collection)
     with transaction.atomic():
         Collection.objects.filter(live=True).delete()
-        collection.change(live=True, walk_left=0)
+        # Milvus may have restarted since the walk began, so the result is checked.
+        collection.change(live=True, walk_left=0, checked_at=None)
     drop_unused()
 
 
 def check_page(collection: Collection) -> None:
     if page := _next_page(collection):
-        wrong = sync.differing(collection, [entry.id for entry in page])
-        outbox.owe_ids(list(set(wrong) - outbox.unembedded(wrong)))
+        outbox.owe_once(sync.differing(collection, [entry.id for entry in page]))
         _pass(collection, page)
         return
+    if outbox.due().exists():
+        return  # Rows that are still missing would hide as many strays from the count.
     # Each row must be an entry's or await deletion. Listing any others would stall Lite for
     # seconds, and a rebuild takes them out of its files too.
-    if milvus.count(collection) > Entry.objects.count() + _owed_deletions():
+    if milvus.count(collection) > Entry.objects.count() + outbox.deletions():
         renew(collection)
     collection.change(walk_left=0)
     drop_unused()
@@ -143,8 +161,7 @@ def check_page(collection: Collection) -> None:
 def drop_unused() -> None:
     """Drop the tenant's collections that no row names: replaced, or left by a crash or restore."""
     in_use = {collection.name for collection in collections()}
-    for name in milvus.names(name_prefix(current_tenant().id)) - in_use:
-        milvus.drop(name)
+    milvus.drop_others(name_prefix(current_tenant().id), keep=in_use)
 
 
 def drop_collections() -> None:
@@ -170,10 +187,6 @@ def _pass(collection: Collection, page: list[Entry]) -> None:
 
 def _owned_entries() -> int:
     return Entry.objects.exclude(end_user=None).count()
-
-
-def _owed_deletions() -> int:
-    return OutboxRow.objects.exclude(entry_id__in=Entry.objects.values("id")).count()
 
 
 def _partitions_for(rows: int) -> int:

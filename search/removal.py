@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from search import milvus, rebuild, sync, writer
-from search.embedding import EmbeddingUnavailable
-from search.milvus import VectorsUnavailable
 from search.models import Collection, Entry
 from search.rows import owner_key, partition, spare
 from tenants.models import EndUser
@@ -40,14 +38,13 @@ def erase_vectors(end_user_id: UUID) -> VectorErasure:
 def purge_deleted() -> None:
     """Take whatever the tenant has deleted out of Lite's files, or ask a server to."""
     with sync.writer_lock():
-        try:
-            _drop_unusable()
-            if (found := rebuild.collections()) and found[-1].on_lite:
-                rebuild.renew(found[-1])
-            while writer.step():
-                pass
-        except EmbeddingUnavailable as error:
-            raise VectorsUnavailable(str(error)) from error
+        _drop_unusable()
+        if (found := rebuild.collections()) and found[-1].on_lite:
+            rebuild.renew(found[-1])
+    for _ in writer.catch_up():
+        pass
+    with sync.writer_lock():
+        rebuild.drop_unused()
         _request_compaction()
 
 
@@ -55,10 +52,7 @@ def _drop_unusable() -> None:
     """What cannot be read cannot be shown to be free of someone's vectors."""
     for collection in rebuild.collections():
         if not milvus.is_sound(collection):
-            try:
-                rebuild.replace(collection)
-            except EmbeddingUnavailable as error:
-                raise VectorsUnavailable(str(error)) from error
+            rebuild.replace(collection)
     rebuild.drop_unused()
 
 

@@ -57,11 +57,11 @@ def write(
     return entries.keys() - vectors.keys()
 
 
-def differing(collection: Collection, entry_ids: Sequence[int]) -> list[int]:
+def differing(collection: Collection, entry_ids: Sequence[int]) -> set[int]:
     """Those of these entries whose rows are missing or wrong."""
     stored = milvus.fetch(collection, entry_ids)
     entries = Entry.objects.defer("terms").filter(id__in=entry_ids)
-    return [entry.id for entry in entries if stored.get(entry.id) != Row.of(entry)]
+    return {entry.id for entry in entries if stored.get(entry.id) != Row.of(entry)}
 
 
 def flush(collection: Collection) -> None:

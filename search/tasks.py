@@ -2,7 +2,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from search import outbox, writer
+from search import outbox, rebuild, writer
 from search.milvus import VectorsUnavailable
 from search.models import Collection
 from tenants.background import nudge, register, tenant_task
@@ -21,13 +21,14 @@ def flush_vectors() -> None:
 
 
 def sweep() -> None:
-    # The setting has caught up with `jide reindex --model`, and rules again from now on.
-    Collection.objects.filter(model=settings.EMBEDDING_MODEL).exclude(overrides="").update(
-        overrides=""
-    )
-    if writer.has_work():
+    found = rebuild.collections()
+    for collection in found:
+        # The setting has caught up with `jide reindex`, and rules again from now on.
+        if collection.overrides and collection.model == settings.EMBEDDING_MODEL:
+            Collection.objects.filter(id=collection.id).update(overrides="")
+    if writer.has_work(found):
         nudge(outbox.TASK)
-    elif Collection.objects.filter(unflushed__gt=0).exists():
+    elif any(collection.unflushed for collection in found):
         nudge("search.tasks.flush_vectors")
 
 

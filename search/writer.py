@@ -2,9 +2,10 @@
 
 import logging
 import time
+from collections.abc import Iterator
 
 from django.conf import settings
-from django.db.models import Count, Q
+from django.db.models import Max
 
 from search import outbox, rebuild, sync
 from search.embedding import EmbeddingUnavailable, embedder
@@ -29,7 +30,7 @@ def take_turn() -> bool:
             while step():
                 if time.monotonic() > deadline:
                     return True
-        except (VectorsUnavailable, EmbeddingUnavailable) as error:
+        except VectorsUnavailable as error:
             logger.warning("Vectors wait for a later sweep. %s", error)
             return False
     # The task for a row that came just before we let go would have found the lock taken.
@@ -39,10 +40,13 @@ def take_turn() -> bool:
 def step() -> bool:
     """Do a bounded piece of what is owed, holding the lock. False if there was nothing."""
     try:
+        # Both, so that neither an import nor a rebuild starves the other.
         return _plan() or any([_write_batch(), _walk()])
     except CollectionBroken:
         rebuild.ask_for_check()
         raise
+    except EmbeddingUnavailable as error:
+        raise VectorsUnavailable(str(error)) from error
 
 
 def tidy() -> None:
@@ -52,8 +56,20 @@ def tidy() -> None:
             sync.flush(collection)
 
 
-def has_work() -> bool:
-    found = rebuild.collections()
+def catch_up() -> Iterator[int]:
+    """Finish any rebuild and all that is due now, yielding how much is left before each step."""
+    last = outbox.due().aggregate(id=Max("id"))["id"] or 0
+    while left := _upkeep() + outbox.due().filter(id__lte=last).count():
+        yield left
+        with sync.writer_lock():  # For one step, so that an erasure need not wait for the end.
+            step()
+
+
+def backlog() -> Backlog:
+    return Backlog(outbox.waiting().count() + _upkeep(), outbox.failures())
+
+
+def has_work(found: list[Collection]) -> bool:
     return (
         any(each.walk_left or rebuild.is_due_a_check(each) for each in found)
         or _model_changed(found)
@@ -61,13 +77,9 @@ def has_work() -> bool:
     )
 
 
-def backlog() -> Backlog:
-    rows = OutboxRow.objects.aggregate(
-        pending=Count("due_at"), failed=Count("id", filter=Q(due_at=None))
-    )
+def _upkeep() -> int:
     found = rebuild.collections()
-    upkeep = sum(each.walk_left + rebuild.is_suspect(each) for each in found)
-    return Backlog(rows["pending"] + upkeep + _model_changed(found), rows["failed"])
+    return sum(each.walk_left + rebuild.is_suspect(each) for each in found) + _model_changed(found)
 
 
 def _model_changed(found: list[Collection]) -> bool:
@@ -78,7 +90,9 @@ def _plan() -> bool:
     """Begin a rebuild or a check if one is called for."""
     found = rebuild.collections()
     if not found:
-        return outbox.due().exists() and bool(rebuild.begin(settings.EMBEDDING_MODEL))
+        if owed := outbox.due().exists():
+            rebuild.begin(settings.EMBEDDING_MODEL)
+        return owed
     newest = found[-1]
     if _model_changed(found):
         rebuild.begin(rebuild.wanted_model(newest))
@@ -90,7 +104,9 @@ def _plan() -> bool:
         if rebuild.is_due_a_check(collection):
             rebuild.start_check(collection)
             return True
-    return newest.live and rebuild.is_worn(newest) and bool(rebuild.renew(newest))
+    if worn := newest.live and rebuild.is_worn(newest):
+        rebuild.renew(newest)
+    return worn
 
 
 def _has_its_model(collection: Collection, *, needed: bool) -> bool:

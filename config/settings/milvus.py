@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from django.core.exceptions import ImproperlyConfigured
 
-from config.settings.env import EMBEDDED_MILVUS_URI, env
+from config.settings.env import EMBEDDED_MILVUS_URI, MILVUS_DIR, RUNS_MILVUS, env
 
 MILVUS_URI = env.str("MILVUS_URI", "") or EMBEDDED_MILVUS_URI
+EMBEDDED_COLLECTIONS_DIR = MILVUS_DIR / "collections" if RUNS_MILVUS else None
 MILVUS_TOKEN = env.str("MILVUS_TOKEN", "")
 # Seconds that a search waits for its vectors before it answers from keywords alone.
 MILVUS_SEARCH_TIMEOUT = env.float("MILVUS_SEARCH_TIMEOUT", 2.0)

@@ -1,12 +1,14 @@
-"""The one door to Milvus. Only ids that we issued and names of our own go into a filter."""
+"""The one door to Milvus. Only ids that we issued and names of our own go into a filter.
+
+pymilvus is imported on first use: it takes 100 MB, and beat and most commands never call it.
+"""
 
 from search.milvus.collections import (
     create,
-    drop,
+    drop_others,
     drop_partition,
     flush,
     is_sound,
-    names,
     request_compaction,
 )
 from search.milvus.connection import CollectionBroken, VectorsUnavailable, is_lite, started_at
@@ -19,13 +21,12 @@ __all__ = [
     "create",
     "delete",
     "delete_owner",
-    "drop",
+    "drop_others",
     "drop_partition",
     "fetch",
     "flush",
     "is_lite",
     "is_sound",
-    "names",
     "put",
     "request_compaction",
     "search",

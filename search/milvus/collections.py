@@ -1,7 +1,8 @@
 """Making, tending and dropping collections."""
 
+import shutil
+
 from django.conf import settings
-from pymilvus import DataType, MilvusClient
 
 from search.milvus.connection import CALL_SECONDS, CollectionBroken, call
 from search.models import Collection
@@ -11,6 +12,8 @@ METRIC = "IP"
 
 
 def create(collection: Collection, dimension: int) -> None:
+    from pymilvus import DataType, MilvusClient
+
     schema = MilvusClient.create_schema(auto_id=False, enable_dynamic_field=False)
     schema.add_field("id", DataType.INT64, is_primary=True)
     schema.add_field("owner", DataType.VARCHAR, max_length=32)
@@ -27,6 +30,8 @@ def create(collection: Collection, dimension: int) -> None:
 
 def _index(collection: Collection) -> None:
     """A server scans small segments, and those in which a filter leaves few rows, exactly."""
+    from pymilvus import MilvusClient
+
     graph = {"M": settings.MILVUS_HNSW_M, "efConstruction": settings.MILVUS_HNSW_EF_CONSTRUCTION}
     indexes = MilvusClient.prepare_index_params()
     indexes.add_index("vector", "HNSW", metric_type=METRIC, params=graph)
@@ -41,9 +46,9 @@ def _load(collection: Collection) -> None:
 
 def is_sound(collection: Collection) -> bool:
     """Load a collection if it needs that. False if it is gone, or its files cannot be read."""
-    if not call("has_collection", collection.name):
-        return False
     try:
+        if not call("has_collection", collection.name):
+            return False
         _load(collection)
     except CollectionBroken:
         if not collection.on_lite:
@@ -52,12 +57,17 @@ def is_sound(collection: Collection) -> bool:
     return True
 
 
-def names(prefix: str) -> set[str]:
-    return {name for name in call("list_collections") if name.startswith(prefix)}
-
-
-def drop(name: str) -> None:
-    call("drop_collection", name)
+def drop_others(prefix: str, keep: set[str]) -> None:
+    """Drop the collections whose names begin with `prefix`, but for those to `keep`."""
+    # To list collections, Lite opens every tenant's and fails if any is damaged. And it does not
+    # drop a folder that has lost its schema, whatever vectors are in it.
+    root = settings.EMBEDDED_COLLECTIONS_DIR
+    names = [folder.name for folder in root.glob("*")] if root else call("list_collections")
+    for name in names:
+        if name.startswith(prefix) and name not in keep:
+            call("drop_collection", name)
+            if root and (root / name).exists():
+                shutil.rmtree(root / name)
 
 
 def drop_partition(collection: Collection, partition: str) -> None:

@@ -7,15 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import grpc
 from django.conf import settings
-from pymilvus import MilvusClient, MilvusException, Status
 
 CONNECT_SECONDS = 10
 CALL_SECONDS = 120
-
-# pymilvus logs a traceback for each failed call. Our callers say what failed, once.
-logging.getLogger("pymilvus").setLevel(logging.CRITICAL)
 
 
 class VectorsUnavailable(Exception):
@@ -28,6 +23,9 @@ class CollectionBroken(VectorsUnavailable):
 
 def call(method: str, *args: Any, **kwargs: Any) -> Any:
     """Call a method of `MilvusClient`, once."""
+    import grpc
+    from pymilvus import MilvusException, Status
+
     try:
         return getattr(_client(settings.MILVUS_URI), method)(*args, retry_times=0, **kwargs)
     except grpc.RpcError as error:
@@ -35,7 +33,8 @@ def call(method: str, *args: Any, **kwargs: Any) -> Any:
     except MilvusException as error:
         if isinstance(error.code, grpc.StatusCode) or error.code == Status.CONNECT_FAILED:
             raise VectorsUnavailable("Milvus cannot be reached, or refused the token.") from error
-        raise CollectionBroken(f"Milvus refused {method}: {error.message}") from error
+        reason = error.message.rpartition("message=")[2]
+        raise CollectionBroken(f"Milvus refused {method}: {reason}") from error
 
 
 def is_lite() -> bool:
@@ -54,7 +53,11 @@ def started_at() -> datetime | None:
 
 
 @cache
-def _client(uri: str) -> MilvusClient:
+def _client(uri: str) -> Any:
+    from pymilvus import MilvusClient
+
+    # It logs a traceback for each failed call. Our callers say what failed, once.
+    logging.getLogger("pymilvus").setLevel(logging.CRITICAL)
     # Given a timeout, pymilvus spends all of it retrying a dead server. So deadlines are set on the
     # channel instead, where they bound a server that hangs.
     service = "milvus.proto.milvus.MilvusService"

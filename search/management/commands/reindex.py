@@ -1,0 +1,45 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+from tqdm import tqdm
+
+from search import outbox, rebuild, writer
+from search.milvus import VectorsUnavailable
+from tenants.management.base import ActionCommand
+from tenants.models import Tenant
+from tenants.scope import tenant_scope
+
+
+class Command(ActionCommand):
+    help = "Rebuild the vector index beside the live one, then switch. Run it again to resume."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("tenant", nargs="?", help="a tenant's name (default: every tenant)")
+        parser.add_argument("--model", help="the embedding model (default: JIDE_EMBEDDING_MODEL)")
+
+    def handle(self, *args: Any, tenant: str | None, model: str | None, **options: Any) -> None:
+        tenants = Tenant.objects.filter(name=tenant) if tenant else Tenant.objects.order_by("name")
+        if tenant and not tenants:
+            raise CommandError(f"No tenant is named {tenant!r}.")
+        for each in tenants:
+            with tenant_scope(each):
+                try:
+                    self.reindex(each.name, model)
+                except VectorsUnavailable as error:
+                    raise CommandError(f"{error} Run this again to go on from here.") from None
+
+    def reindex(self, name: str, model: str | None) -> None:
+        rebuild.reindex(model)
+        with tqdm(desc=name, total=0, unit=" entries", leave=False) as bar:
+            before = 0
+            for left in writer.catch_up():
+                bar.total += max(left - before, 0)
+                bar.update(max(before - left, 0))
+                before = left
+
+        found = rebuild.collections()
+        outcome = f"searches use {found[0].model}" if found else "nothing to index"
+        if waiting := outbox.waiting().exclude(attempts=0).count() + outbox.failures():
+            outcome += f"; {waiting} entries could not be embedded yet"
+        self.stdout.write(f"{name}: {outcome}.")
