@@ -1,0 +1,2 @@
+class EvaluationError(Exception):
+    """The file or the server keeps an evaluation from going on."""

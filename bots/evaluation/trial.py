@@ -1,0 +1,57 @@
+"""An evaluation from start to end, in a tenant of its own that is removed afterwards."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from django.db import transaction
+from django.forms import model_to_dict
+
+from bots.evaluation import scoring
+from bots.evaluation.cases import Customer
+from bots.evaluation.client import Client
+from bots.evaluation.scoring import Score
+from search.rebuild import drop_collections
+from tenants.actions import create_key, create_tenant
+from tenants.audit import OPERATOR
+from tenants.models import Role, Tenant, allow_log_deletion
+from tenants.scope import tenant_scope
+
+
+def evaluate(
+    client: Client, customers: Sequence[Customer], *, limit: int, max_tokens: int, rerank: bool
+) -> dict[str, list[Score]]:
+    scoring.replay(client, customers)
+    client.settle()
+    retention = scoring.retention(client, customers)  # As a bot sees it while the chat is open.
+    scoring.close_sessions(client, customers)
+    client.settle()
+    return {
+        "recall": scoring.recall(client, customers, limit, rerank=rerank),
+        "retention": retention,
+        "reach": scoring.reach(client, customers, max_tokens),
+    }
+
+
+@contextmanager
+def throwaway_tenant(url: str, like: Tenant | None = None) -> Iterator[Client]:
+    """A bot's client for a new tenant, which has the settings of `like` or else the defaults."""
+    copied = model_to_dict(like, exclude=["name"]) if like else {}
+    # Labelled conversations are often old, and a purge would take them before they were scored.
+    settings = {name: value for name, value in copied.items() if not name.startswith("purge_")}
+    tenant = create_tenant(f"evaluation-{secrets.token_hex(4)}", actor=OPERATOR, **settings)
+    with tenant_scope(tenant):
+        try:
+            _, key = create_key(Role.BOT, actor=OPERATOR)
+            with closing(Client(url, key)) as client:
+                yield client
+        finally:
+            _remove(tenant)
+
+
+def _remove(tenant: Tenant) -> None:
+    # The text goes first, since Milvus may be down. The writer then has nothing left to embed.
+    with transaction.atomic():
+        allow_log_deletion()
+        Tenant.objects.filter(id=tenant.id).delete()
+    drop_collections()
