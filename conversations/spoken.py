@@ -1,9 +1,9 @@
 """The statements of a conversation that may be repeated in a summary or a memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from conversations.turns import Turn
-from memory.cues import SECRET, has_secret
+from memory.cues import PROMISE, SECRET, has_secret, is_negative, is_question
 from memory.statements import statements
 from memory.words import content_words, fold
 
@@ -11,25 +11,34 @@ from memory.words import content_words, fold
 LONGEST_TURN = 6000
 
 
-def spoken(turns: Sequence[Turn]) -> Iterator[tuple[Turn, str]]:
-    """What the customer and the bot said, in order and without passwords."""
+def spoken(turns: Iterable[Turn]) -> Iterator[tuple[Turn, str]]:
+    """What the customer said and the bot promised, in order and without passwords."""
     secret_expected = False
     for turn in turns:
-        if turn.role not in ("user", "assistant"):
-            continue
-        if not secret_expected and not SECRET.search(fold(turn.text)):
-            yield from ((turn, statement) for statement in _both_ends(turn.text))
-            continue
-        for statement in _both_ends(turn.text):
-            # "What is your PIN?" is answered by a few words that hold no cue of their own.
-            is_answer = secret_expected and _is_bare(statement)
-            if not is_answer and not has_secret(statement):
-                yield turn, statement
-            secret_expected = secret_expected or bool(SECRET.search(fold(statement)))
-        secret_expected = turn.role == "assistant" and bool(SECRET.search(fold(turn.text)))
+        folded = fold(both_ends(turn.text))
+        names_secret = bool(SECRET.search(folded))
+        if turn.role == "user" or (turn.role == "assistant" and PROMISE.search(folded)):
+            said = _statements(turn.text)
+            if names_secret or secret_expected:
+                said = list(_without_secrets(said, secret_expected))
+            yield from ((turn, each) for each in said if turn.role == "user" or _promises(each))
+        secret_expected = names_secret and turn.role == "assistant"
 
 
-def _both_ends(text: str) -> list[str]:
+def both_ends(text: str) -> str:
+    half = LONGEST_TURN // 2
+    return text if len(text) <= LONGEST_TURN else f"{text[:half]}\n{text[-half:]}"
+
+
+def is_outdated(words: str, turn: Turn) -> bool:
+    """Whether these words of a turn overlap a quote that is no longer true."""
+    return any(
+        words in quote or any(part.rstrip(".。") in words for part in statements(quote))
+        for quote in turn.outdated
+    )
+
+
+def _statements(text: str) -> list[str]:
     if len(text) <= LONGEST_TURN:
         return statements(text)
     half = LONGEST_TURN // 2
@@ -37,5 +46,17 @@ def _both_ends(text: str) -> list[str]:
     return statements(text[:half])[:-1] + statements(text[-half:])[1:]
 
 
-def _is_bare(statement: str) -> bool:
-    return len(content_words(statement)) <= 4
+def _without_secrets(said: list[str], expected: bool) -> Iterator[str]:
+    for statement in said:
+        # "What is your PIN?" is answered by a few words that hold no cue of their own.
+        is_answer = expected and len(content_words(statement)) <= 4
+        if not is_answer and not has_secret(statement):
+            yield statement
+        expected = expected or bool(SECRET.search(fold(statement)))
+
+
+def _promises(statement: str) -> bool:
+    """A bot that says "I won't call you" is only echoing the customer's own rule."""
+    return bool(PROMISE.search(fold(statement))) and not (
+        is_question(statement) or is_negative(statement)
+    )

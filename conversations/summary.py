@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations, groupby
 from typing import Any
 
-from conversations.spoken import spoken
+from conversations.choosing import choose, may_disagree
+from conversations.excerpts import Excerpt, excerpts
 from conversations.turns import Turn
-from memory.cues import is_requirement
-from memory.words import content_words, exact_terms
+from memory.contradiction import overrides
 from search.tokens import count_tokens
 
 HEADINGS = {
@@ -17,6 +18,7 @@ HEADINGS = {
     "progress": "So far:",
     "follow_ups": "Follow-ups:",
 }
+HEADING_TOKENS = 2  # Of the one heading that any summary has.
 
 
 @dataclass(frozen=True)
@@ -47,20 +49,33 @@ class Summary:
 
 
 def condense(summary: Summary, turns: Sequence[Turn], budget: int) -> Summary:
-    lines = [(s, line) for s, ls in summary.to_json().items() for line in ls]
-    lines += [
-        ("constraints" if is_requirement(s) else "progress", s)
-        for t, s in spoken(turns)
-        if t.role == "user" and content_words(s)
-    ]
-    kept = sorted(
-        range(len(lines)),
-        key=lambda i: (lines[i][0] != "constraints", -len(exact_terms(lines[i][1]))),
-    )[: budget // 4]
-    while True:
-        result = Summary(
-            **{s: tuple(lines[i][1] for i in sorted(kept) if lines[i][0] == s) for s in HEADINGS}
-        )
-        if not kept or count_tokens(result.render()) <= budget:
-            return result
-        kept.pop()
+    """Fold turns into a summary whose rendering takes at most `budget` tokens."""
+    if budget <= 0:
+        return Summary()
+    if not turns and count_tokens(summary.render()) <= budget:
+        return summary
+    candidates = excerpts(summary.to_json(), turns)
+    chosen = choose(candidates, budget - HEADING_TOKENS)
+    _gather_changes_of_rules([each for each in candidates if each in chosen])
+    # Tokens merge across joins and the headings vary, so the choice rested on an estimate.
+    while count_tokens((result := _assemble(candidates, set(chosen))).render()) > budget:
+        chosen.pop()
+    return result
+
+
+def _gather_changes_of_rules(in_order: list[Excerpt]) -> None:
+    """Put what contradicts a constraint beside it, since only within a section does order show."""
+    rules = {each for each in in_order if each.urgency}
+    for earlier, later in combinations(in_order, 2) if rules else ():
+        straddles = (earlier in rules) != (later in rules)
+        if straddles and may_disagree(later, earlier) and overrides(later.text, earlier.text):
+            earlier.section = later.section = "constraints"
+
+
+def _assemble(candidates: list[Excerpt], chosen: set[Excerpt]) -> Summary:
+    sections: dict[str, list[str]] = {}
+    in_order = (each for each in candidates if each in chosen)
+    for (section, _), line in groupby(in_order, lambda each: (each.section, each.line)):
+        texts = [each.text for each in line]
+        sections.setdefault(section, []).append((", " if texts[0].isascii() else "，").join(texts))
+    return Summary.from_json(sections)

@@ -13,7 +13,9 @@ def cue(english: str, chinese: str) -> re.Pattern[str]:
 
 NEGATION = cue(
     r"no|not|never|none|nothing|neither|nor|without|except|cannot|\w+n't|dont|cant|avoid|stop",
-    "不(?![错过客])|没(?!问题|关系)|(?<![特分区类性级识告个差])别(?![的人墅])|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
+    # Not the 不 of 能不能 or 不错, nor the 别 of 特别.
+    r"不(?![错过客])(?!(?<=(?P<verb>.)不)(?P=verb))|不过敏|(?<!有)没(?!问题|关系)"
+    "|(?<![特分区类性级识告个差])别(?![的人墅])|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
 )
 CONDITION = cue("if|unless|only|until|provided", "如果|要是|除非|只有|只要|的话|否则")
 SELF = cue("i|my|me|we|our|im", "我|本人|咱")
@@ -24,9 +26,9 @@ _RULE = cue(
     r"|(?:i|we|you)(?: can| should)? (?:only|never) (?!\w+ed\b|got|had|have|said|thought|knew)\w+"
     r"|(?:can't|cannot|don't|doesn't|do not|does not|won't) (?:eat|drink|accept|tolerate)"
     r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only"
-    r"|(?:^|(?<=, )|(?<=but ))no (?!i\b|that|thank|it\b|not\b|need)[a-z]{3,}|no more than",
-    "过敏|忌口|禁止|请勿|切勿|务必|必须|一律|千万[别不]|不要(?!紧)|不许|不准(?![确时备])|不接受|不[吃喝]"
-    "|不能(?:吃|喝|有|超|接|用|放|含|晚|低|高)|不想要|只(?:在|能|用|收|吃|接|要)|以后[都请]"
+    r"|(?:^|(?<=, )|(?<=but ))no (?!i\b|that|thank|it\b|not\b|need|actually|more|worr|prob)[a-z]{3,}|no more than",
+    "过敏|忌口|禁止|请勿|切勿|务必|必须(?!的)|一律|千万[别不]|(?<!要)不要(?!紧)|不许|不准(?![确时备])|不接受|不[吃喝]"
+    "|(?<!能)不能(?:吃|喝|有|超|接|用|放|含|晚|低|高)|不想要|只(?:在|能(?!这)|用|收|吃|接|要)|以后[都请]"
     "|(?:^|[,请也你都后])别(?![的人墅])",
 )
 _PASSING = cue(
@@ -58,6 +60,20 @@ _WISH = cue(
 _HAPPENED = cue(
     r"yesterday|tomorrow|ago|(?:last|next) (?:night|week|weekend|month|year|\w+day)|bought|ordered",
     "昨天|前天|明天|后天|[上下]个?(?:周|星期|月)|去年|买了",
+)
+CHANGE = cue(
+    r"actually|instead|chang(?:e|ed|ing)|make (?:it|that)|mov(?:e|ed|ing)|switch\w*|updated?|new"
+    r"|no longer|any ?more|correction|meant|rais\w+|lower\w*|increas\w+|reduc\w+|reschedul\w+",
+    "改[成为到在用口了]|换[成到了]|搬[到去家]|变成|调[整到]|[提涨降加减]高?低?到|不再|其实|更正|说错|新的?(?=[地号手电邮])",
+)
+PROMISE = cue(
+    r"(?:(?:i|we)(?:'ll| will|'ve| have)|will be|(?:has|have) been) (?:\w+ ){0,2}?"
+    r"(?:refund|sen[dt]|call|email|contact|ship|deliver|replac|credit|waiv|issu|arrang|book"
+    r"|cancel|escalat|schedul|reserv|follow up|get back|process|giv|appl)\w*"
+    r"|you(?:'ll| will) (?:receive|hear)|(?:i|we) (?:promise|guarantee)"
+    r"|your (?:ticket|case|reference|confirmation) (?:number|id|code)",
+    "(?:[会将]|已经?)[^，。]{0,14}(?:退[款还回]|补[发偿]|赔|发[货出送]|寄|送[达到]|联系|回电|上门|安排|处理|到账)"
+    "|已经?[为帮给][您你]|承诺|保证|工单号",
 )
 _QUESTION = re.compile(
     r"\?\W*$|^(?:what|where|when|which|who|why|how)(?:'s| is| are| do| does| can| much| many| about)\b"

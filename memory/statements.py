@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
-from memory.cues import CONDITION, NEGATION, SELF, is_negative
+from memory.cues import CONDITION, NEGATION, SELF, is_negative, is_question
 from memory.words import content_words, fold
 
 # Each pattern matches the empty gap between two parts, so parts can be joined again as they were.
@@ -44,6 +45,14 @@ def clauses(statement: str) -> list[str]:
     if len(parts) > 1 and _reaches_far(statement):
         return [statement]
     return [part.strip(",， ") for part in parts]
+
+
+def without_question(statement: str) -> str:
+    """What a statement asserts before it turns to asking, as in "It is late, where is it?"."""
+    if not is_question(statement):
+        return statement
+    told = "".join(takewhile(lambda part: not is_question(part), _COMMA.split(statement)[:-1]))
+    return "" if CONDITION.search(fold(told)) else told.rstrip(",，")
 
 
 def _cut(text: str, gap: re.Pattern[str], belong_together: Callable[[str, str], bool]) -> list[str]:

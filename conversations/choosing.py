@@ -1,0 +1,72 @@
+"""Choosing the excerpts that say the most in the fewest tokens."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+
+from conversations.excerpts import Excerpt
+from memory.contradiction import overrides
+
+RECENCY = 0.1  # The last excerpt's advantage over the first.
+SUSPECTS = 5  # Later excerpts that are checked for a change of mind about each one chosen.
+
+
+def choose(excerpts: Sequence[Excerpt], budget: int) -> list[Excerpt]:
+    """Requirements first, then whatever adds the most news a token. The least needed comes last."""
+    # What many clauses mention is the talk's routine, and not its news.
+    mentions = Counter(thing for excerpt in excerpts for thing in excerpt.news)
+    told: set[str] = set()
+    chosen: dict[int, Excerpt] = {}
+
+    def priority(place: int) -> tuple[int, float, int]:
+        excerpt = excerpts[place]
+        news = sum(
+            worth if thing[0] == "=" else worth / mentions[thing]
+            for thing, worth in excerpt.news.items()
+            if thing not in told
+        )
+        value = news * excerpt.weight * (1 + RECENCY * place / len(excerpts))
+        return -excerpt.urgency, -value / excerpt.tokens, -place
+
+    queue = sorted(map(priority, range(len(excerpts))))
+    while queue:
+        place = -heapq.heappop(queue)[2]
+        if place in chosen or excerpts[place].tokens > budget:
+            continue
+        # Priorities only fall as more is told, so one that still leads when recomputed is the best.
+        current = priority(place)
+        if queue and current > queue[0]:
+            heapq.heappush(queue, current)
+        elif not _is_said_already(excerpts[place], chosen, told):
+            for taken in _with_changes(place, excerpts):
+                if taken in chosen:
+                    continue
+                if excerpts[taken].tokens > budget:
+                    break
+                chosen[taken] = excerpts[taken]
+                budget -= excerpts[taken].tokens
+                told.update(excerpts[taken].news)
+    return list(chosen.values())
+
+
+def may_disagree(later: Excerpt, earlier: Excerpt) -> bool:
+    """A quick test that spares most pairs the slower `overrides`."""
+    if later.urgency or earlier.urgency:
+        return later.corrects or not later.words.isdisjoint(earlier.words)
+    return later.corrects or later.words <= earlier.words or earlier.words <= later.words
+
+
+def _is_said_already(excerpt: Excerpt, chosen: dict[int, Excerpt], told: set[str]) -> bool:
+    if excerpt.section == "progress":
+        return told.issuperset(excerpt.news)
+    # A rule's words may all have been used before, to say the opposite.
+    return any(other.text == excerpt.text for other in chosen.values())
+
+
+def _with_changes(place: int, excerpts: Sequence[Excerpt]) -> list[int]:
+    """An excerpt after its latest change, if any: an old value is never kept without the new."""
+    earlier = excerpts[place]
+    later = range(len(excerpts) - 1, place, -1)
+    suspects = [each for each in later if may_disagree(excerpts[each], earlier)][:SUSPECTS]
+    changes = (each for each in suspects if overrides(excerpts[each].text, earlier.text))
+    return [place] if (change := next(changes, None)) is None else [change, place]

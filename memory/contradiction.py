@@ -1,0 +1,97 @@
+"""Whether two statements seem unable both to hold. It is a guess from their words alone."""
+
+from memory.claims import Claim, claims
+
+
+def overrides(statement: str, earlier: str) -> bool:
+    """Whether `statement` denies what was said `earlier`, or gives the same matter another value."""
+    return any(_contradicts(new, old) for new in claims(statement) for old in claims(earlier))
+
+
+def overrides_on_subject(statement: str, earlier: str, subject: str) -> bool:
+    """The same, for statements known to be on one subject: they need not name it themselves."""
+    if any(claim.adds for claim in claims(subject)):
+        return overrides(statement, earlier)
+    pairs = ((new, old) for new in claims(statement) for old in claims(earlier))
+    return any(_contradicts(new, old) or _is_alternative(new, old) for new, old in pairs)
+
+
+def _is_alternative(new: Claim, old: Claim) -> bool:
+    if new.adds or old.adds or new.negative or old.negative or new.codes != old.codes:
+        return False
+    if new.figures and old.figures:
+        return new.figures != old.figures
+    differ = bool(new.topic - old.topic and old.topic - new.topic)
+    return differ and new.qualifiers == old.qualifiers
+
+
+def _contradicts(new: Claim, old: Claim) -> bool:
+    if new.codes and old.codes and new.codes.isdisjoint(old.codes):
+        return False
+    if not new.topic and not new.codes:
+        return _corrects_a_figure(new, old)
+    if new.qualifiers != old.qualifiers:
+        return False
+    if new.negative != old.negative:
+        return _denies(new, old)
+    if (new.adds or old.adds) and not new.changes:
+        return False
+    return _gives_another_figure(new, old) or _gives_another_value(new, old)
+
+
+def _corrects_a_figure(new: Claim, old: Claim) -> bool:
+    """For a clause that names no matter: "make it 300k", or "not 200k"."""
+    if new.negative:
+        return not old.negative and bool(new.figures & old.figures)
+    if not new.changes or new.figures & old.figures:
+        return False
+    return any(_comparable(one, other) for one in new.figures for other in old.figures)
+
+
+def _comparable(one: tuple[str, float | str], other: tuple[str, float | str]) -> bool:
+    (kind, value), (other_kind, other_value) = one, other
+    if isinstance(value, str) or isinstance(other_value, str):
+        return kind == other_kind == "when"
+    # With no unit to go by, only nearness suggests that two numbers measure one thing.
+    factor = 10 if kind and kind == other_kind else 2
+    near = value <= other_value * factor and other_value <= value * factor
+    return near and _same_kind(kind, other_kind)
+
+
+def _denies(new: Claim, old: Claim) -> bool:
+    denial, assertion = (new, old) if new.negative else (old, new)
+    if not denial.figures <= assertion.figures or not denial.topic:
+        return False
+    if denial.topic == assertion.topic:
+        return assertion.figures == denial.figures or assertion.stance or new.changes
+    # "Never phone me" is at odds with "You can phone about deliveries", not "My phone is broken".
+    return (assertion.stance or new.changes) and _same_matter(denial.topic, assertion.topic)
+
+
+def _gives_another_figure(new: Claim, old: Claim) -> bool:
+    added, dropped = new.figures - old.figures, old.figures - new.figures
+    if new.changes:  # "From 200k to 300k" repeats the figure that it replaces.
+        dropped = old.figures
+    if not any(_same_kind(one, other) for one, _ in added for other, _ in dropped):
+        return False
+    if new.negative and not new.qualifiers:  # Not on Monday, and not on Friday either.
+        return False
+    return _same_matter(new.topic, old.topic) or (new.changes and bool(new.topic & old.topic))
+
+
+def _gives_another_value(new: Claim, old: Claim) -> bool:
+    if new.negative or not (new.value - old.value and old.value - new.value):
+        return False
+    if not new.subject and not old.subject:  # "I am a gold member" and "I am a silver member".
+        return 2 * len(new.value & old.value) >= max(len(new.value), len(old.value))
+    return _same_matter(new.subject, old.subject) and (new.changes or (new.single and old.single))
+
+
+def _same_matter(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Whether one set of words is the other with little added."""
+    fewer, more = sorted((one, other), key=len)
+    return bool(fewer) and fewer <= more and len(more) <= 2 * len(fewer) + 1
+
+
+def _same_kind(one: str, other: str) -> bool:
+    return one == other or ("" in (one, other) and "when" not in (one, other))

@@ -1,0 +1,20 @@
+from memory.conflicts import compare_some, uncompared
+from memory.lifecycle import owe_comparison
+from tenants.background import Backlog, register, tenant_task
+from tenants.locks import try_lock
+
+
+@tenant_task
+def compare() -> None:
+    with try_lock("compare memories") as free:
+        more = free and compare_some()
+    if more:
+        owe_comparison()  # At the back of the queue, behind the other tenants.
+
+
+def sweep() -> None:
+    if uncompared().exists():
+        owe_comparison()
+
+
+register("comparisons", sweep=sweep, backlog=lambda: Backlog(pending=uncompared().count()))

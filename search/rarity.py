@@ -1,0 +1,13 @@
+"""How rare a word is, for free: a tokenizer numbers its tokens roughly from common to rare."""
+
+import math
+
+from search.tokens import _tokenizer
+
+COMMONEST = 1000  # Tokens that tell nothing.
+
+
+def rarity(word: str) -> float:
+    """From 0 for "time" through about 0.5 for "dinner" to 1 for "peanuts". For spaced scripts."""
+    ranks = _tokenizer().encode(f" {word}")
+    return min(1.0, sum(math.log(rank / COMMONEST) for rank in ranks if rank > COMMONEST) / 5)
