@@ -388,6 +388,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="memory",
             index=models.Index(
+                condition=models.Q(("end_user", None)),
+                fields=["tenant", "type"],
+                name="memory_shared",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
                 condition=models.Q(("compared", False)), fields=["tenant"], name="memory_to_compare"
             ),
         ),
