@@ -3,17 +3,23 @@
 import os
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import django
+from django.conf import settings
+from django.core import management
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, execute_from_command_line, get_commands
+from django.db import OperationalError
+from django.utils.log import configure_logging
 
 # These need no store, or see to it themselves.
 STANDALONE = {
     *("check", "compilemessages", "diffsettings", "makemessages", "makemigrations", "spectacular"),
     *("demo", "doctor", "restore", "serve"),
 }
+# These only watch over other processes or a clock. Loading the apps would cost each 200 MB.
+WITHOUT_APPS = {"beat", "serve", "web"}
 
 
 def main() -> None:
@@ -21,23 +27,34 @@ def main() -> None:
     os.umask(0o077)
     # makemigrations has no need of the database whose absence it would report.
     warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
-    arguments = sys.argv[1:]
+    argv = ["jide", *sys.argv[1:]]
+    name = argv[1] if argv[1:] else "help"
+    with faults_as_sentences():
+        if name in WITHOUT_APPS:
+            configure_logging(settings.LOGGING_CONFIG, settings.LOGGING)
+            with _stores_for(argv):
+                management.load_command_class("config", name).run_from_argv(argv)
+        else:
+            django.setup()
+            with _stores_for(argv) if name in management.get_commands() else nullcontext():
+                management.execute_from_command_line(argv)
+
+
+@contextmanager
+def faults_as_sentences() -> Iterator[None]:
     try:
-        django.setup()
-        with _stores_for(arguments):
-            execute_from_command_line(["jide", *arguments])
-    except (CommandError, ImproperlyConfigured) as error:
+        yield
+    except (management.CommandError, ImproperlyConfigured) as error:
         sys.exit(str(error))
-    except django.db.OperationalError as error:
+    except OperationalError as error:
         sys.exit(f"Postgres did not answer ({' '.join(str(error).split())}); try `jide doctor`.")
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def _stores_for(arguments: list[str]) -> AbstractContextManager[None]:
+def _stores_for(argv: list[str]) -> AbstractContextManager[None]:
     from config.embedded import stores  # It reads the settings, which may be at fault.
 
-    command = arguments[0] if arguments else ""
-    if command not in get_commands() or command in STANDALONE or {"-h", "--help"} & {*arguments}:
+    if argv[1] in STANDALONE or {"-h", "--help"} & {*argv}:
         return nullcontext()
-    return stores.available(migrate=command != "migrate")
+    return stores.available(migrate=argv[1] != "migrate")

@@ -6,21 +6,20 @@ import os
 import shutil
 import socket
 from argparse import ArgumentParser
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from http.client import HTTPConnection, HTTPException
 from typing import Any, Self
 
+import django
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
-from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from config.folders import make_private
 from config.settings.env import RUN_DIR
-from search.embedding import EmbeddingUnavailable
 
 LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -100,16 +99,10 @@ class Server(BaseApplication):
 
     def load(self) -> Any:
         """Runs after the fork, which gRPC would not survive, and before any request is taken."""
-        from config import probes
-        from config.wsgi import Application
-        from search.retrieval import warm_up
+        django.setup(set_prefix=False)
+        from config.wsgi import warmed_up
 
-        _ = get_resolver().url_patterns
-        with suppress(EmbeddingUnavailable):  # Search then answers from keywords, and says so.
-            warm_up()
-        probes.milvus()
-        connections.close_all()
-        return Application()
+        return warmed_up()
 
 
 class OurLog(Logger):

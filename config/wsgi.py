@@ -5,15 +5,19 @@ import re
 import time
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
 
-from config import metrics
+from config import metrics, probes
 from config.logs import request_id
+from search.embedding import EmbeddingUnavailable
+from search.retrieval import warm_up
 
 logger = logging.getLogger("config.requests")
 
@@ -35,6 +39,15 @@ class Application(WSGIHandler):
         response["X-Request-Id"] = request_id.get()
         _report(request, response.status_code, time.perf_counter() - began)
         return response
+
+
+def warmed_up() -> Application:
+    """The application, with all that a first request would wait for already loaded."""
+    reverse("schema")
+    with suppress(EmbeddingUnavailable):  # Search then answers from keywords, and says so.
+        warm_up()
+    probes.milvus()
+    return Application()
 
 
 def _measure_body(environ: dict[str, Any]) -> None:

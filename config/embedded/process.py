@@ -30,6 +30,7 @@ class Part:
     stop_seconds: float = 6
     prepare: Callable[[], None] = lambda: None
     is_ready: Callable[[], bool] = lambda: True
+    output: int = subprocess.DEVNULL
     options: dict[str, Any] = field(default_factory=dict)
     process: subprocess.Popen[bytes] | None = None
     _asked: bool = False
@@ -41,13 +42,25 @@ class Part:
         self.process = subprocess.Popen(
             self.command,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
+            stdout=self.output,
             start_new_session=True,
             umask=0o077,
             preexec_fn=self._follow_parent,
             **self.options,
         )
         record(self.name, self.process.pid)
+
+    def run(self) -> str:
+        """Run to the end, and return the output. A failure ends us too: the part has said why."""
+        try:
+            self.start()
+            assert self.process
+            output, _ = self.process.communicate()
+            if self.process.returncode:
+                sys.exit(1)
+            return output.decode()
+        finally:
+            self.stop()
 
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import django
 from django.core.management import CommandError, call_command
 from django.db import connections
 from filelock import FileLock, Timeout
@@ -74,4 +75,5 @@ def available(*, migrate: bool) -> Iterator[None]:
 
 
 def apply_migrations() -> None:
+    django.setup()
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -1,17 +1,16 @@
+import signal
+import subprocess
 from argparse import ArgumentParser
 from contextlib import ExitStack
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
-from django.db import connections
+from django.core.management import BaseCommand
 
 from config.embedded import stores
 from config.embedded.process import PYTHON, Part
 from config.embedded.supervisor import keep_alive, started, until_stopped
 from config.settings.env import DATA_DIR, RUN_DIR
 from config.web import Address
-from config.welcome import welcome
-from search.embedding import EmbeddingUnavailable, prepare
 
 ADDRESS_FILE = RUN_DIR / "address"
 
@@ -30,19 +29,13 @@ class Command(BaseCommand):
             address = Address(host, port).require_free()
             self._say(f"Starting Jide, with its data in {DATA_DIR}")
             databases = stack.enter_context(stores.running())
-            stores.apply_migrations()
+            greeting = _preparation(address).run()
             stack.enter_context(stores.shared())
-            try:
-                prepare()
-            except EmbeddingUnavailable as error:
-                raise CommandError(error) from None
 
             ADDRESS_FILE.write_text(address.url)
             stack.callback(ADDRESS_FILE.unlink, missing_ok=True)
             web, *_ = processes = _processes(address)
             stack.enter_context(started(processes))
-            greeting = welcome(address.url)
-            connections.close_all()
             try:
                 web.wait_until_ready()
             finally:  # The first password and key are shown only this once.
@@ -53,6 +46,11 @@ class Command(BaseCommand):
     def _say(self, text: str) -> None:
         self.stdout.write(text)
         self.stdout.flush()
+
+
+def _preparation(address: Address) -> Part:
+    command = [*PYTHON, "config.preparation", address.url]
+    return Part("preparation", command, stop_signal=signal.SIGINT, output=subprocess.PIPE)
 
 
 def _processes(address: Address) -> list[Part]:
