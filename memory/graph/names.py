@@ -1,24 +1,24 @@
 """When two spellings are one name."""
 
-import unicodedata
+import re
 
 from memory.models.triple import MAX_NAME
+from search.keywords import normalise
 
 # The key of whoever owns the graph. No other name has it, since keys are in lower case.
 SELF = "I"
 _OWNER_NAMES = frozenset(
-    {"i", "me", "myself", "user", "theuser", "customer", "thecustomer"}
+    {"i", "me", "myself", "user", "customer"}
     | {"我", "我自己", "本人", "用户", "该用户", "客户", "顾客", "用戶", "客戶", "顧客"}
 )
-
-
-def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+# What people write for a space. A hyphen between digits, or before one, is a range or a sign.
+SPACER = re.compile(r"_|(?<=[^\W\d])-(?=\w)|(?<=\w)-(?=[^\W\d])")
 
 
 def name_key(name: str) -> str:
-    """The same for every case, width and spacing of a name, and with `_` for a space."""
-    return "".join(fold(name).replace("_", " ").split())[:MAX_NAME]
+    """The same for every case, width and spacing of a name, and with or without "the"."""
+    words = SPACER.sub(" ", normalise(name)).split()
+    return "".join(words[1:] if words[1:] and words[0] == "the" else words)[:MAX_NAME]
 
 
 def entity_key(name: str) -> str:

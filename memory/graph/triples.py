@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from memory.graph.names import entity_key, name_key
 from memory.models import Memory, Triple
 from memory.models.triple import MAX_NAME
+from tenants.masking import mask
 from tenants.text import storable
 
 PARTS = ("subject", "predicate", "object")
@@ -34,7 +35,9 @@ def word_triple(triple: Triple, statement: Sequence[str]) -> Triple:
     """Give a triple its subject, predicate and object, and the keys that follow from them."""
     if isinstance(statement, str) or len(statement) != len(PARTS):
         raise ValidationError("A triple is a subject, a predicate and an object.")
-    triple.subject, triple.predicate, triple.object = map(clean_name, PARTS, statement)
+    names = list(map(clean_name, PARTS, statement))
+    # It may be the predicate that says that the object is a card number.
+    triple.subject, triple.predicate, triple.object = mask(names, after=" ".join(names))
     keys = entity_key(triple.subject), name_key(triple.predicate), entity_key(triple.object)
     triple.subject_key, triple.predicate_key, triple.object_key = keys
     digest = hashlib.blake2b(" ".join(keys).encode(), digest_size=16).digest()

@@ -52,7 +52,12 @@ class Triple(TenantModel):
         indexes = [
             models.Index(_OWNER, "subject_key", "predicate_key", name="triple_from"),
             models.Index(_OWNER, "object_key", "predicate_key", name="triple_to"),
+            models.Index(_OWNER, "subject_key", "object_key", name="triple_between"),
         ]
+
+    @property
+    def scope(self) -> str:
+        return "user" if self.end_user_id else "tenant"
 
     @staticmethod
     def alive() -> Q:

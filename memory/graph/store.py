@@ -1,0 +1,171 @@
+"""The statements that read the graph.
+
+Each reads an index that leads with the owner, for two owners only: the customer and the tenant.
+Each takes a bounded number of rows from it, however many edges an entity has.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.utils import timezone
+
+from memory.graph.names import SELF
+from memory.graph.paths import Edge
+from memory.graph.question import Mention
+from tenants.scope import select
+
+MAX_RELATIONS = 200  # Of one entity, in one direction.
+MAX_LINKS = 200
+MAX_ALIASES = 2_000
+
+_OWNERS = "unnest(array_remove(ARRAY[%(tenant)s, %(user)s]::uuid[], NULL)) owner"
+_OWNED = "coalesce(end_user_id, tenant_id) = owner"
+_ENDS = ("subject_key", "object_key")
+_NAME_COLUMNS = [
+    *(("memory_triple", end) for end in _ENDS),
+    ("memory_alias", "alias_key"),
+    ("memory_alias", "entity_key"),
+]
+# As `Triple.alive`.
+_LIVE_EDGES = f"""
+    SELECT {", ".join(Edge._fields)} FROM memory_triple t
+    WHERE {_OWNED} AND (memory_id IS NULL OR (
+        SELECT status = 'active' AND coalesce(expires_at > %(now)s, true)
+        FROM memory_memory WHERE id = t.memory_id AND tenant_id = %(tenant)s))
+"""
+
+# From each token, a run grows for as long as some name begins with it.
+_FIRST_NAMES = " UNION ALL ".join(
+    f"(SELECT {column} AS key FROM {table} WHERE {_OWNED} AND {column} >= longer "
+    f"ORDER BY {column} LIMIT 1)"
+    for table, column in _NAME_COLUMNS
+)
+_SURVEY = f"""
+    WITH RECURSIVE run(start, stop, text, whole) AS (
+        SELECT n, n, '' COLLATE "C", false
+        FROM generate_series(0, cardinality(%(tokens)s::text[]) - 1) n
+        UNION ALL
+        SELECT start, stop + 1, longer, key = longer
+        FROM run,
+            LATERAL (SELECT text || (%(tokens)s::text[])[stop + 1] AS longer) next,
+            LATERAL (SELECT min(key) AS key FROM {_OWNERS}, LATERAL ({_FIRST_NAMES}) names) found
+        WHERE starts_with(key, longer)
+    )
+    SELECT
+        (SELECT json_agg(json_build_array(start, stop, text)) FROM run WHERE whole),
+        (SELECT external_id FROM tenants_enduser WHERE id = %(user)s AND tenant_id = %(tenant)s),
+        EXISTS (SELECT FROM {_OWNERS}, LATERAL (
+            SELECT FROM memory_alias WHERE {_OWNED} ORDER BY alias_key LIMIT 1) found),
+        EXISTS (SELECT FROM {_OWNERS}, LATERAL (
+            SELECT FROM memory_triple WHERE {_OWNED} AND subject_key <> '{SELF}'
+            ORDER BY subject_key LIMIT 1) found)
+"""
+
+# A customer's own meaning for an alias hides the tenant's.
+_ALIASES = f"""
+    WITH RECURSIVE same(key, other) AS (
+        SELECT key COLLATE "C", key COLLATE "C" FROM unnest(%(keys)s::text[]) key
+        UNION
+        SELECT key, name FROM same, {_OWNERS}, LATERAL (
+            SELECT entity_key, alias_key FROM memory_alias WHERE {_OWNED} AND alias_key = other
+            UNION ALL
+            SELECT alias_key, alias_key FROM memory_alias WHERE {_OWNED} AND entity_key = other
+            LIMIT {MAX_ALIASES}
+        ) found(name, alias)
+        WHERE owner = %(user)s OR NOT EXISTS (
+            SELECT FROM memory_alias WHERE end_user_id = %(user)s AND alias_key = found.alias)
+    )
+    SELECT key, other FROM same WHERE key <> other LIMIT {MAX_ALIASES}
+"""
+
+# Postgres reads every row for a DISTINCT. This jumps from each predicate to the next.
+_RELATIONS = " UNION ".join(
+    f"""
+    SELECT key, {end == "subject_key"}, predicate_key, predicate
+    FROM unnest(%(keys)s::text[]) key, {_OWNERS}, LATERAL (
+        WITH RECURSIVE seen(predicate_key, predicate) AS (
+            SELECT '' COLLATE "C", ''
+            UNION ALL
+            SELECT next.* FROM seen, LATERAL (
+                SELECT predicate_key::text, predicate::text FROM memory_triple
+                WHERE {_OWNED} AND {end} = key AND predicate_key > seen.predicate_key
+                ORDER BY memory_triple.predicate_key LIMIT 1) next
+        )
+        SELECT * FROM seen OFFSET 1 LIMIT {MAX_RELATIONS}) found
+    """
+    for end in _ENDS
+)
+
+_EDGES = f"""
+    SELECT edge.* FROM unnest(
+        %(keys)s::text[], %(outgoing)s::bool[], %(predicates)s::text[], %(limits)s::int[]
+    ) wanted(key, outgoing, relation, most), {_OWNERS}, LATERAL (
+        ({_LIVE_EDGES} AND outgoing AND subject_key = key AND predicate_key = relation LIMIT most)
+        UNION ALL
+        ({_LIVE_EDGES} AND NOT outgoing AND object_key = key AND predicate_key = relation LIMIT most)
+    ) edge
+"""
+
+_LINKS = " UNION ALL ".join(
+    f"""
+    SELECT edge.* FROM {_OWNERS}, unnest(%({near})s::text[]) key, LATERAL (
+        {_LIVE_EDGES} AND subject_key = key AND object_key = ANY(%({far})s::text[])
+        ORDER BY object_key LIMIT {MAX_LINKS}) edge
+    """
+    for near, far in (("these", "those"), ("those", "these"))
+)
+
+
+class Relation(NamedTuple):
+    """All of an entity's edges that have one predicate and one direction."""
+
+    key: str
+    outgoing: bool
+    predicate_key: str
+    predicate: str
+
+
+class Survey(NamedTuple):
+    """All that decides whether a walk is worth starting."""
+
+    end_user_id: UUID | None
+    mentions: list[Mention]  # The runs of tokens that spell a name or an alias.
+    user_id: str
+    has_aliases: bool
+    has_depth: bool  # Whether any triple is about something other than the customer.
+
+
+def survey(user: UUID | None, tokens: list[str]) -> Survey:
+    [(runs, user_id, *flags)] = select(lambda *row: row, _SURVEY, user=user, tokens=tokens)
+    return Survey(user, [Mention(*run) for run in runs or ()], user_id or "", *flags)
+
+
+def aliases(user: UUID | None, keys: Collection[str]) -> list[tuple[str, str]]:
+    """Each key with every other name of its entity."""
+    return select(lambda *pair: pair, _ALIASES, user=user, keys=list(keys))
+
+
+def relations(user: UUID | None, keys: Collection[str]) -> list[Relation]:
+    return sorted(select(Relation, _RELATIONS, user=user, keys=list(keys)))
+
+
+def edges(user: UUID | None, wanted: Sequence[tuple[Relation, int]]) -> list[Edge]:
+    """Some edges of each relation, up to the number beside it."""
+    return _live(
+        _EDGES,
+        user=user,
+        keys=[relation.key for relation, _ in wanted],
+        outgoing=[relation.outgoing for relation, _ in wanted],
+        predicates=[relation.predicate_key for relation, _ in wanted],
+        limits=[most for _, most in wanted],
+    )
+
+
+def links(user: UUID | None, these: Collection[str], those: Collection[str]) -> list[Edge]:
+    """The edges between two sets of entities, even where both ends are hubs."""
+    return _live(_LINKS, user=user, these=list(these), those=list(those))
+
+
+def _live(sql: str, **params: Any) -> list[Edge]:
+    return select(Edge, sql, now=timezone.now(), **params)
