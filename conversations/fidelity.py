@@ -58,10 +58,11 @@ def made_faithful(
         written + dropped,
         key=lambda line: (not _forbids(line), line.section != "constraints", line in dropped),
     )
-    kept = within(by_priority, budget)
-    carried = within([line for line in by_priority if line not in kept], budget)
+    chosen = within(by_priority, budget)
     # What is put back goes first in its section: where the two differ, the later line leads.
-    return [line for line in dropped + written if line in kept], carried
+    # It is measured again, since the order of lines can change their count of tokens.
+    kept = within([line for line in dropped + written if line in chosen], budget)
+    return kept, within([line for line in by_priority if line not in kept], budget)
 
 
 def within(lines: Iterable[Line], budget: int) -> list[Line]:

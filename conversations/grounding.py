@@ -20,6 +20,7 @@ LONGEST_CONTENT = 1000
 LONGEST_NAME = 255
 MOST_TRIPLES = 8
 _CHINESE = re.compile(f"[{HAN}]")
+_CLAUSE_BREAK = re.compile(r"[,.;:!?_\n，。；：！？]|\b(?:and|but|so)\b|但是?")
 _NUMBER = re.compile(r"\d+")
 _WORKED_OUT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d|\d+[年月日]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -47,7 +48,7 @@ class Proposal(Reply):
 
 
 def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) -> Draft | None:
-    """The proposal as a draft, less whatever the turns do not support. None if that is all of it."""
+    """The proposal as a draft, less whatever the turns do not support. None if nothing is left."""
     cited = _find_quotes(proposal, turns)
     if not cited or has_secret(proposal.content):
         return None
@@ -105,9 +106,15 @@ def _find_quotes(proposal: Proposal, turns: Sequence[Turn]) -> list[tuple[Turn, 
         wanted = re.compile(pattern.format(r"\W*".join(words)), re.IGNORECASE)
         for turn in spoken:
             if found := wanted.search(turn.text.replace(WITHHELD, "_")):
-                cited.append((turn, found[0]))
+                cited.append((turn, _with_negation(found)))
                 break
     return sorted(cited, key=lambda pair: (pair[0].position, len(pair[1])))
+
+
+def _with_negation(found: re.Match[str]) -> str:
+    """Widen a quote to the start of its clause if a negation stands there."""
+    lead_in = _CLAUSE_BREAK.split(found.string[: found.start()])[-1]
+    return (lead_in + found[0]).strip() if is_negative(lead_in) else found[0]
 
 
 def _is_promise(proposal: Proposal, known: dict[int, Memory]) -> bool:
@@ -124,14 +131,15 @@ def _is_translated(content: str, quote: str) -> bool:
 
 
 def _is_distorted(proposal: Proposal, quote: str, on_record: str) -> bool:
-    is_rule = proposal.type == MemoryType.CONSTRAINT
+    # "Has not arrived" may fairly become "is late", but what lasts must keep its "not".
+    lasts = proposal.type in (MemoryType.CONSTRAINT, MemoryType.PREFERENCE, MemoryType.FACT)
     written = set(_NUMBER.findall(_WORKED_OUT.sub("", proposal.content)))
     said = set(_NUMBER.findall(quote))
     return (
         len(proposal.content) > LONGEST_CONTENT
         or invents_identifier(proposal.content, on_record)
         or bool(written and said and not written & said)
-        or (is_rule and is_negative(quote) and not is_negative(proposal.content))
+        or (lasts and is_negative(quote) and not is_negative(proposal.content))
     )
 
 

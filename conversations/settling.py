@@ -13,10 +13,12 @@ from conversations.attempts import Overtaken, next_attempt, unchanged, worth_ret
 from conversations.llm_errors import ModelError
 from conversations.replies import Reply
 from conversations.work import SWEEP_LIMIT
-from memory.lifecycle import lock_owner, supersede
+from memory.conflicts import dismiss_conflict, settle_conflict
+from memory.lifecycle import lock_owner
 from memory.models import Conflict, Memory, Status
+from memory.rivals import said
 from search.tokens import clip
-from tenants import audit
+from tenants.audit import SYSTEM
 from tenants.background import Backlog, nudge
 from tenants.locks import try_lock
 
@@ -65,9 +67,7 @@ def _attempt(conflict: Conflict) -> None:
     if not (llm.configured() and _open().filter(id=conflict.id).exists()):
         row.update(due_at=None, error="")
         return
-    earlier, later = sorted(
-        (conflict.first, conflict.second), key=lambda m: (m.last_said_at, m.created_at)
-    )
+    earlier, later = sorted((conflict.first, conflict.second), key=said)
     material = {"earlier": _shown(earlier), "later": _shown(later)}
     try:
         verdict = llm.ask(Judgement, INSTRUCTIONS, material, purpose="settling").verdict
@@ -86,13 +86,12 @@ def _attempt(conflict: Conflict) -> None:
         lock_owner(conflict.end_user_id)
         _check_as_read(earlier, later)
         # Someone may have dismissed it meanwhile, and their word outranks the model's.
-        if not row.filter(dismissed=False).update(
-            due_at=None, error="", dismissed=verdict == "both_hold"
-        ):
+        if not row.filter(dismissed=False).update(due_at=None, error=""):
             return
-        audit.record("conflict.judged", conflict, actor=audit.SYSTEM, verdict=verdict)
         if verdict == "changed":
-            supersede(earlier, by=later, actor=audit.SYSTEM)
+            settle_conflict(conflict, keep=later, actor=SYSTEM)
+        elif verdict == "both_hold":
+            dismiss_conflict(conflict, actor=SYSTEM)
 
 
 def _shown(memory: Memory) -> dict[str, str]:

@@ -1,0 +1,165 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conversations import work
+from conversations.fidelity import Line, made_faithful, summary_of
+from conversations.summary import HEADINGS
+from memory.actions import Draft, remember
+from memory.models import Memory
+from search.tokens import count_tokens
+from tenants import background
+from tenants.audit import OPERATOR
+from tenants.background import Backlog
+from tests.support.chats import chatter, close, session, summary
+from tests.support.model import error, proposal
+
+
+@pytest.fixture
+def fold(say, settle):
+    """Say something, and then enough for it to be folded."""
+
+    def fold(*messages):
+        say("mei", "chat-1", *messages, *chatter(12), window_tokens=400)
+        settle()
+
+    return fold
+
+
+def test_each_fold_is_given_the_previous_summary_and_only_newer_turns(model, fold):
+    model.will_summarize(goal=["A sofa"])
+    model.will_summarize(goal=["A green sofa"])
+    fold("I want a sofa")
+    fold("Make it green")
+
+    second = model.asked("summary")[1].material
+    assert second["summary"]["goal"] == ["A sofa"]
+    assert "sofa" not in str(second["messages"])
+    assert summary().goal == ("A green sofa",)
+
+
+def test_a_negative_requirement_keeps_its_words_through_later_folds(model, fold):
+    model.will_summarize(constraints=["Prefers fabric"])
+    model.will_summarize(constraints=["Likes fabric"])
+    fold("I do not want leather.")
+    fold()
+    assert "do not want leather" in summary().render()
+
+
+def test_a_dropped_number_is_put_back_and_an_invented_one_is_rejected(model, fold):
+    model.will_summarize(goal=["Chase order A9999", "Chase a parcel"], decisions=["Pays 2000"])
+    fold("My order is A7731.", "I can pay 200 euros.")
+
+    text = summary().render()
+    assert all(kept in text for kept in ("A7731", "200 euros", "Chase a parcel"))
+    assert not any(invented in text for invented in ("A9999", "2000"))
+
+
+def test_a_faithful_summary_is_left_as_it_is(model, fold):
+    model.will_summarize(goal=["Track order A7731"], constraints=["Never phone me"])
+    fold("My order is A7731.", "Never phone me.")
+    assert summary().render().splitlines()[1::2] == ["Track order A7731", "Never phone me"]
+
+
+def test_what_the_cap_leaves_out_is_fed_to_the_next_fold(model, fold):
+    model.will_summarize(progress=[f"Looked at the {c} sofa" for c in "abcdefghijklmnopqrstuvw"])
+    fold("My order is A7731 and it was a large parcel.")
+    assert count_tokens(summary().render()) <= 100
+    assert "A7731" not in summary().render()
+
+    fold()
+    assert "A7731" in str(model.asked("summary")[1].material["left_out"])
+    assert "A7731" in summary().render()
+
+
+lines = st.lists(
+    st.builds(Line, st.sampled_from(list(HEADINGS)), st.text("no 12预算A")), max_size=12
+)
+
+
+@given(lines, lines, st.integers(0, 60))
+def test_a_checked_summary_fits_its_cap_and_has_no_line_from_nowhere(written, owed, budget):
+    kept, _ = made_faithful(written, owed, "12", budget)
+    assert count_tokens(summary_of(kept).render()) <= budget
+    assert set(kept) <= {*written, *owed}
+
+
+def test_every_few_folds_the_summary_is_recalibrated_from_the_log(model, fold, settings):
+    settings.SUMMARY_RECALIBRATE_FOLDS = 2
+    model.will_summarize(goal=["Wants a red sofa"])
+    model.will_summarize(goal=["Wants a green sofa"])
+    fold("I want a green sofa.")
+    fold()
+
+    first, second = model.asked("summary")
+    assert "record" not in first.material
+    assert "green sofa" in second.material["record"]
+    assert summary().goal == ("Wants a green sofa",)
+
+
+def test_a_message_that_arrives_during_a_fold_is_not_counted_as_covered(model, fold, say):
+    model.will_summarize(goal=["Help"], meanwhile=lambda: say("mei", "chat-1", "I own a dog"))
+    fold()
+
+    assert session().last_position == 25
+    assert session().summarized_through == len(model.asked("summary")[0].material["messages"])
+
+
+def test_a_fold_that_began_before_a_rewind_is_thrown_away(model, fold):
+    model.will_summarize(goal=["Has asthma"], meanwhile=lambda: work.rewind(session()))
+    model.will_summarize(goal=["Help"])
+    fold()
+    assert summary().goal == ("Help",)
+
+
+def test_a_failed_fold_is_visible_falls_back_on_clauses_and_can_be_run_again(model, fold, settle):
+    model.will("summary", error(401))
+    fold("My order is A7731.")
+    assert "My order is A7731" in summary().render()
+    assert work.backlog() == Backlog(failed=1)
+
+    model.will_summarize(goal=["Track order A7731"])
+    background.retry_failed()
+    settle()
+    assert (summary().goal, work.backlog()) == (("Track order A7731",), Backlog())
+
+
+def test_an_empty_summary_is_asked_for_again(model, fold):
+    model.will_summarize()
+    model.will_summarize(goal=["A sofa"])
+    fold("I want a sofa.")
+    assert summary().goal == ("A sofa",)
+
+
+def test_a_lifted_rule_is_not_put_back(model, fold):
+    model.will_propose("Never phone me")
+    model.will_propose(proposal("Phone calls are fine", replaces=[1]))
+    model.will_summarize(constraints=["Never phone me"])
+    model.will_summarize(decisions=["Phone calls are fine"])
+    fold("Never phone me")
+    fold("Phone calls are fine")
+    assert summary().render().splitlines()[1:] == ["Phone calls are fine"]
+
+
+def test_at_close_a_superseded_line_gives_way_and_its_neighbours_stay(model, fold, say, settle):
+    model.will_propose(proposal("Budget is 200k", "My budget is 200k"))
+    model.will_summarize(constraints=["Budget 200k, seats seven"], goal=["Buy a car"])
+    fold("My budget is 200k")
+    model.will_propose(proposal("Budget is 300k", "make the budget 300k", replaces=[1]))
+    say("mei", "chat-1", "Actually, make the budget 300k")
+    close()
+    settle()
+
+    assert summary().constraints == ("seats seven", "Budget is 300k")
+    assert summary().goal == ("Buy a car",)
+
+
+def test_reconciling_needs_no_model(mei, fold, settle):
+    fold("My budget is 200k.", "I live in Porto.")
+    old = Memory.objects.get(content__contains="200k")
+    remember(mei, Draft("Budget is 300k", replaces=[old]), actor=OPERATOR)
+    close()
+    settle()
+
+    text = summary().render()
+    assert ("200k" in text, "300k" in text, "Porto" in text) == (False, True, True)
