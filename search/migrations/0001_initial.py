@@ -85,6 +85,7 @@ class Migration(migrations.Migration):
                 ),
                 ("length", models.IntegerField(default=0)),
                 ("asks", models.BooleanField(default=False)),
+                ("personal", models.BooleanField(default=False)),
                 ("thread", models.UUIDField(null=True)),
                 ("position", models.IntegerField(default=0)),
                 ("created_at", models.DateTimeField()),
