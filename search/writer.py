@@ -31,7 +31,7 @@ def take_turn() -> bool:
                 if time.monotonic() > deadline:
                     return True
         except VectorsUnavailable as error:
-            logger.warning("Vectors wait for a later sweep. %s", error)
+            logger.warning("Vectors wait for a later sweep. %s", str(error))
             return False
     # The task for a row that came just before we let go would have found the lock taken.
     return outbox.due().exists()

@@ -45,11 +45,13 @@ def _load(collection: Collection) -> None:
 
 
 def is_sound(collection: Collection) -> bool:
-    """Load a collection if it needs that. False if it is gone, or its files cannot be read."""
+    """Load a collection if it needs that. False if it is gone, or its files cannot be used."""
     try:
         if not call("has_collection", collection.name):
             return False
         _load(collection)
+        if collection.on_lite:  # It answers from memory when its files are gone, until it writes.
+            call("delete", collection.name, ids=[0], partition_name="_default")
     except CollectionBroken:
         if not collection.on_lite:
             raise  # A server may only be short of memory or of nodes.

@@ -10,7 +10,7 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from search import milvus, outbox, rebuild
+from search import milvus, outbox, rebuild, writer
 from search.embedding import EmbeddingUnavailable, embedders
 from search.models import Entry
 from search.vectors import nearest
@@ -50,6 +50,7 @@ def embedders_by_name(tenant, settings, monkeypatch):
         return made[name]
 
     monkeypatch.setattr(embedders, "_shared", shared)
+    monkeypatch.setattr(writer, "TURN_SECONDS", 600)
     settings.EMBEDDING_MODEL = "old"
     settings.MILVUS_CONSISTENCY = "Strong"
     return made
