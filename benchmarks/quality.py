@@ -1,0 +1,94 @@
+"""Scores that do not depend on the machine."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from benchmarks import datasets
+from benchmarks.bench import LIMIT, Bench, timed
+from benchmarks.datasets import Passage
+from benchmarks.report import Figure, latency
+from bots.evaluation import scoring
+from bots.evaluation.cases import Customer
+from bots.evaluation.client import Client
+from tenants.models import Role
+
+FUSION_POOL = 100
+
+
+def chinese(bench: Bench) -> Iterator[Figure]:
+    client, customers = bench.support.client, datasets.support()
+    for limit in (3, LIMIT):
+        scores = scoring.recall(client, customers, limit)
+        yield Figure(f"Chinese support recall@{limit}", scoring.mean(scores))
+    scores = scoring.reach(client, customers, 500)
+    yield Figure("Chinese support reach, 500 tokens", scoring.mean(scores))
+
+
+def retention(bench: Bench) -> Iterator[Figure]:
+    for language in ("zh", "en"):
+        customers = bench.some(datasets.retention(bench.data, language))
+        client = bench.client(bench.tenant())
+        scoring.replay(client, customers)
+        client.settle()
+        yield Figure(f"Retention, {language}", scoring.mean(scoring.retention(client, customers)))
+
+
+def xquad(bench: Bench) -> Iterator[Figure]:
+    passages = {each: bench.some(datasets.xquad(bench.data, each)) for each in ("zh", "en")}
+    for written, languages in (("zh", ["zh"]), ("en", ["en", "zh"])):
+        client = bench.client(bench.tenant(), Role.ADMIN)
+        for number, passage in enumerate(passages[written]):
+            client.post(
+                "documents", external_id=str(number), title=passage.title, text=passage.text
+            )
+        client.settle()
+        for asked in languages:
+            hits = list(_answered(client, passages[asked], passages[written]))
+            name = f"XQuAD hit@3, {asked} questions over {written} documents"
+            yield Figure(name, sum(hits) / len(hits))
+
+
+def fusion(bench: Bench) -> Iterator[Figure]:
+    """The same searches ordered by meaning and keywords alone, to show what the rest adds."""
+    for name, client, customers in _labelled(bench):
+        scores = []
+        for user, place, question in scoring.questions(customers):
+            pool = scoring.search(client, user, question, FUSION_POOL, explain=True)
+            pool.sort(key=lambda hit: _fused(hit["signals"]), reverse=True)
+            scores.append(
+                scoring.evidence_found(place, question, scoring.message_ids(pool[:LIMIT]))
+            )
+        yield Figure(f"{name} recall@10, plain fusion", scoring.mean(scores))
+
+
+def rerank(bench: Bench) -> Iterator[Figure]:
+    for name, client, customers in _labelled(bench):
+        sample = [each.model_copy(update={"questions": each.questions[::4]}) for each in customers]
+        for label, reranked in (("as ranked", False), ("reranked", True)):
+            scores = scoring.recall(client, sample, LIMIT, rerank=reranked)
+            yield Figure(f"{name} recall@10, every fourth question, {label}", scoring.mean(scores))
+    search = partial(scoring.search, bench.locomo.client, 0, limit=LIMIT, rerank=True)
+    questions = bench.conversations[0].questions[:20]
+    yield from latency("Reranked search", timed(search, [(each,) for each in questions]))
+
+
+def _fused(signals: dict[str, float]) -> float:
+    # A result's signals are scaled to add up to its score, and `base` is that scale.
+    return (signals["meaning"] + signals["keywords"]) / signals["base"]
+
+
+def _labelled(bench: Bench) -> Iterator[tuple[str, Client, Sequence[Customer]]]:
+    yield "LoCoMo", bench.locomo.client, bench.conversations
+    yield "Chinese support", bench.support.client, datasets.support()
+
+
+def _answered(
+    client: Client, asked: Sequence[Passage], written: Sequence[Passage]
+) -> Iterator[bool]:
+    answers = {id: answer for passage in written for id, answer in passage.answers.items()}
+    for passage in asked:
+        for id, query in passage.questions.items():
+            reply = scoring.sound(
+                client.post("search", query=query, sources=["documents"], limit=3)
+            )
+            yield any(answers[id] in chunk["content"] for chunk in reply["results"])
