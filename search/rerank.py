@@ -13,7 +13,7 @@ _loading = threading.Lock()
 
 
 def rerank_scores(query: str, texts: Sequence[str]) -> list[float]:
-    """How well each text answers the query: higher is better, on the model's own scale.
+    """How well each text answers the query: the model's logits, so higher is better.
 
     The first call downloads the model, and raises EmbeddingUnavailable if it cannot be had.
     """

@@ -1,7 +1,7 @@
 """Dates in Chinese.
 
-Chinese has no spaces, so 说明年费 holds 明年 and 查一下月租 holds 下月. The lookarounds refuse a match
-whose first or last character more probably belongs to the word beside it.
+Chinese has no spaces, so 说明年费 holds 明年 and 查一下月租 holds 下月.
+The lookarounds refuse a match whose first or last character probably belongs to the next word.
 """
 
 import re

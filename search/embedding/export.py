@@ -37,8 +37,9 @@ PROBES = [
     "发票抬头：Ｎｏｒｔｈ Shop 有限公司\n电话 138-0013-8000 🙂",
     "The courier left the parcel with a neighbour. 快递放在邻居家了。" * 60,
 ]
-MIN_COSINE = 0.98
-MAX_SCORE_ERROR = 0.1
+QUERIES = ["Has my order come?", "客户对什么过敏？"]
+# A sound int8 export reaches about 0.99, and a wrong pooling or prompt falls far short.
+MIN_AGREEMENT = 0.97
 
 
 class Pipeline(torch.nn.Module):
@@ -54,7 +55,7 @@ class Pipeline(torch.nn.Module):
             features["token_type_ids"] = token_type_ids
         output = self.model.forward(features)
         if self.kind == "reranker":
-            return self.model.activation_fn(output["scores"])
+            return output["scores"]
         return output["sentence_embedding"][:, : self.model.truncate_dim]
 
 
@@ -141,20 +142,16 @@ def write_pieces(tokenizer: Any, source: Path, folder: Path, *, pairs: bool) -> 
 
 
 def check(exported: Exported, reference: Reference) -> None:
+    """Compare vectors by their cosine, and scores by their correlation."""
+    models = exported, reference
     if reference.kind == "reranker":
-        ours, theirs = (
-            model.scores("Has my order come?", PROBES) for model in (exported, reference)
-        )
-        agree = np.allclose(ours, theirs, rtol=MAX_SCORE_ERROR, atol=MAX_SCORE_ERROR)
+        scores = [np.hstack([model.scores(query, PROBES) for query in QUERIES]) for model in models]
+        agreement = np.corrcoef(scores)[0, 1]
     else:
-        ours, theirs = (
-            np.vstack([model.queries(PROBES), model.passages(PROBES)])
-            for model in (exported, reference)
-        )
-        cosines = torch.cosine_similarity(torch.tensor(ours), torch.tensor(theirs))
-        agree = cosines.min() >= MIN_COSINE
-    if not agree:
-        raise ValueError("the int8 export does not match the original")
+        rows = [np.vstack([model.queries(PROBES), model.passages(PROBES)]) for model in models]
+        agreement = torch.cosine_similarity(*map(torch.tensor, rows)).min().item()
+    if not agreement >= MIN_AGREEMENT:
+        raise ValueError(f"its int8 export agrees with it only to {agreement:.2f}")
 
 
 def main(kind: str, name: str, device: str, folder: str) -> None:

@@ -34,7 +34,8 @@ class Reference:
         return self._run(self.model.encode_document, texts)
 
     def scores(self, query: str, texts: Sequence[str]) -> np.ndarray:
-        return self._run(self.model.predict, [(query, text) for text in texts])
+        pairs = [(query, text) for text in texts]
+        return self._run(self.model.predict, pairs, activation_fn=torch.nn.Identity())
 
     def describe(self) -> Manifest:
         prompts = self.model.prompts
@@ -49,6 +50,6 @@ class Reference:
         dimension = self.queries(["?"]).shape[1] if self.kind == "embedder" else 1
         return Manifest(digest.hexdigest()[:16], dimension, query or "", passage or "")
 
-    def _run(self, method: Any, inputs: Sequence[Any]) -> np.ndarray:
+    def _run(self, method: Any, inputs: Sequence[Any], **options: Any) -> np.ndarray:
         with self._turn:
-            return method(list(inputs), show_progress_bar=False)
+            return method(list(inputs), show_progress_bar=False, **options)
