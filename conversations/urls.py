@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from conversations.api import views
+
+urlpatterns = [
+    path("messages", views.MessagesView.as_view()),
+    path("sessions", views.SessionsView.as_view()),
+    path("sessions/close", views.CloseView.as_view()),
+]

@@ -79,10 +79,10 @@ def tenant_task(function: Callable[..., None]) -> Any:
 def nudge(task: str, *ids: object) -> None:
     """Ask a worker to run a `tenant_task` once this transaction commits. Pass only our own ids."""
     arguments = [str(each) for each in (current_tenant().id, *ids)]
-    transaction.on_commit(lambda: _publish(task, arguments))
+    transaction.on_commit(lambda: publish(task, arguments))
 
 
-def _publish(task: str, arguments: list[str]) -> None:
+def publish(task: str, arguments: list[str]) -> None:
     try:
         current_app.send_task(task, arguments, retry=False)
     except OperationalError:

@@ -1,5 +1,7 @@
 """What was said."""
 
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -22,6 +24,8 @@ class Message(TenantModel):
     tokens = models.PositiveIntegerField()  # What it takes of a context's budget.
     metadata = models.JSONField(_("metadata"), default=dict)
     created_at = models.DateTimeField(_("said"))
+    # Seconds east of UTC that the caller gave with the time. Empty means the tenant's zone.
+    utc_offset = models.IntegerField(null=True)
     received_at = models.DateTimeField(_("received"), default=timezone.now)
 
     class Meta:
@@ -39,6 +43,11 @@ class Message(TenantModel):
         ]
         indexes = [models.Index(fields=["tenant", "created_at"], name="message_by_time")]
         triggers = append_only()
+
+    @property
+    def visible_body(self) -> dict[str, Any] | None:
+        """What bots and models may see of it."""
+        return getattr(self, "redaction", self).body
 
 
 class Redaction(TenantModel):

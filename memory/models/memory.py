@@ -99,6 +99,9 @@ class Memory(TenantModel):
         indexes = [
             models.Index(fields=["tenant", "-created_at"], name="memory_by_time"),
             models.Index(fields=["end_user", "type"], name="memory_by_type"),
+            models.Index(
+                fields=["tenant", "type"], condition=Q(end_user=None), name="memory_shared"
+            ),
             models.Index(fields=["tenant"], condition=Q(compared=False), name="memory_to_compare"),
             models.Index(
                 fields=["tenant", "expires_at"],

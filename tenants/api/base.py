@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, cast
 
 from django.conf import settings
@@ -34,7 +34,7 @@ ANY_ROLE = BOTS | COMPLIANCE
 
 @dataclass(frozen=True)
 class Route:
-    """One method of one path. It drives role checks, parsing, the schema and the isolation tests."""
+    """One method of one path. It drives role checks, parsing, the schema and isolation tests."""
 
     roles: Collection[str]
     body: type[Serializer] | None = None
@@ -64,9 +64,19 @@ def route(roles: Collection[str], **parts: Any) -> Callable[[Callable[..., Any]]
 
 
 def _parse(shape: type[Serializer], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
+    if data is None:
+        raise ValidationError("Send a JSON object.")
+    return shared(shape).run_validation(data)
+
+
+@cache
+def shared(shape: type[Serializer]) -> Serializer:
+    """One instance for all requests: building its fields costs far more than using them."""
+    return shape()
+
+
+def dump(shape: type[Serializer], value: Any) -> dict[str, Any]:
+    return shared(shape).to_representation(value)
 
 
 def _single_values(request: Request) -> dict[str, Any]:
@@ -109,8 +119,9 @@ class TenantView(APIView):
         limit: int,
         cursor: str | None = None,
         order: tuple[str, ...] = ("-created_at", "id"),
+        load: Callable[[list[Any]], list[Any]] = list,
     ) -> Response:
-        """One page of a list. Takes a `PageQuery`'s values; the paginator reads the cursor itself."""
+        """One page of a list, given a `PageQuery`'s values. The paginator reads the cursor."""
         paginator = CursorPagination()
         paginator.ordering, paginator.page_size = order, limit
         paginator.offset_cutoff = 10**9  # A whole import can share one timestamp.
@@ -118,4 +129,9 @@ class TenantView(APIView):
             page = paginator.paginate_queryset(rows, self.request)
         except (NotFound, ValueError, DjangoValidationError):
             raise ValidationError({"cursor": "Use the cursor as `next` gives it."}) from None
-        return Response({"results": shape(page, many=True).data, "next": paginator.get_next_link()})
+        return Response(
+            {
+                "results": [dump(shape, row) for row in load(page or [])],
+                "next": paginator.get_next_link(),
+            }
+        )

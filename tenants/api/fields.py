@@ -62,6 +62,10 @@ class Time(serializers.DateTimeField):
     def default_timezone(self) -> Any:
         return current_tenant().zone
 
+    def enforce_timezone(self, value: datetime) -> datetime:
+        # The caller's offset is kept: it says which day "tomorrow" was for the speaker.
+        return value if value.tzinfo else super().enforce_timezone(value)
+
     def to_internal_value(self, value: Any) -> datetime:
         if isinstance(value, str) and len(value) > len("20260502"):
             with suppress(ValueError):

@@ -24,7 +24,7 @@ class EndUser(TenantModel):
 
 
 class ErasureMark(TenantModel):
-    """That someone was erased, and when. They appear only as a keyed hash."""
+    """That a person, or one of their sessions, was erased, and when. Only a keyed hash says who."""
 
     person_hash = models.CharField(max_length=64, db_index=True)
     erased_at = models.DateTimeField()

@@ -1,0 +1,182 @@
+"""Appending to the raw log, and reading it back."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta, timezone
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.timezone import now
+
+from conversations import work
+from conversations.models import Message, Session
+from conversations.turns import PROMPT_ROLES, Body, Turn, text_of, tokens_of
+from search import index
+from search.models import Source
+from tenants.errors import Refused
+from tenants.masking import mask
+from tenants.models import EndUser, ErasureMark
+from tenants.people import claim_end_user, person_hash
+from tenants.scope import current_tenant, select
+from tenants.text import storable
+
+OUR_FIELDS = ("id", "created_at", "metadata")  # What a posted message has beside OpenAI's fields.
+
+# An intent lapses within minutes by design, which does not make the words behind it untrue.
+OUTDATED_QUOTES = """
+    ARRAY(
+        SELECT cited.quote FROM memory_citation cited
+        JOIN memory_memory memory ON memory.id = cited.memory_id
+        WHERE cited.message_id = message.id AND (
+            memory.status = 'superseded' OR memory.type <> 'intent' AND memory.expires_at <= now()
+        )
+    )
+"""
+
+_TURNS = f"""
+    SELECT message.id, position, role, coalesce(redaction.body, message.body),
+        coalesce(redaction.tokens, message.tokens), created_at, utc_offset, {OUTDATED_QUOTES}
+    FROM conversations_message message
+    LEFT JOIN conversations_redaction redaction ON redaction.message_id = message.id
+    WHERE message.tenant_id = %(tenant)s AND session_id = %(session)s
+        AND position > %(after)s AND position <= %(through)s
+        AND role NOT IN {PROMPT_ROLES} AND (redaction.id IS NULL OR redaction.body IS NOT NULL)
+    ORDER BY position
+"""
+
+
+class Appended(NamedTuple):
+    session: Session
+    messages: list[Message]  # One for each that was posted, whether stored now or before.
+    stored: int
+
+
+@transaction.atomic
+def append_messages(
+    user_id: str,
+    session_id: str,
+    messages: Sequence[dict[str, Any]],
+    window_tokens: int | None = None,
+) -> Appended:
+    """Add OpenAI-format messages to a session, skipping those whose `id` it already has."""
+    end_user = claim_end_user(user_id)
+    session = open_session(end_user, session_id)
+    ids = [message["id"] for message in messages if message.get("id") is not None]
+    known = {m.external_id: m for m in session.messages.filter(external_id__in=ids)}
+    last = session.messages.filter(position=session.last_position).first()
+
+    posted, new = [], []
+    for number, message in enumerate(messages):
+        draft = _draft(session, message, after=last)
+        _refuse_replay(end_user, draft, number)
+        if (last := known.get(draft.external_id)) is None:
+            last = draft
+            session.last_position = draft.position = session.last_position + 1
+            new.append(draft)
+            if draft.external_id is not None:
+                known[draft.external_id] = draft
+        elif last.role != draft.role or text_of(last.body) not in (
+            text_of(draft.body),
+            text_of(message),
+        ):
+            raise Refused(f"messages.{number}.id: A different message of this session has this id.")
+        posted.append(last)
+
+    if new or window_tokens:
+        session.window_tokens = window_tokens or session.window_tokens
+        Message.objects.bulk_create(new)
+        index_messages((message, message.body) for message in new)
+        work.note_messages(session, new)
+    return Appended(session, posted, len(new))
+
+
+def open_session(end_user: EndUser, session_id: str) -> Session:
+    """A locked customer's session, made if it is new."""
+
+    def was_deleted() -> bool:
+        marks = ErasureMark.objects.filter(
+            person_hash=session_hash(end_user.external_id, session_id)
+        )
+        return end_user.erased_at is not None or marks.exists()
+
+    return end_user.sessions.get_or_create(
+        external_id=session_id, defaults={"trimmed": was_deleted}
+    )[0]
+
+
+def session_hash(user_id: str, session_id: str) -> str:
+    """What stands for a deleted session. No id holds a NUL, so it is no person's hash."""
+    return person_hash(f"{user_id}\0{session_id}")
+
+
+def index_messages(messages: Iterable[tuple[Message, Body]]) -> None:
+    """Make messages searchable by the body given for each: its own, or its redaction's."""
+    index.add(
+        [
+            index.Item(
+                source=Source.MESSAGES,
+                id=message.id,
+                end_user_id=message.end_user_id,
+                text=text,
+                label=body.get("name") or "",
+                created_at=message.created_at,
+                thread=message.session_id,
+                position=message.position,
+            )
+            for message, body in messages
+            if message.role not in PROMPT_ROLES and (text := text_of(body).strip())
+        ]
+    )
+
+
+def read_turns(session_id: UUID, after: int = 0, through: int | None = None) -> list[Turn]:
+    """A session's messages as bots and models may see them: redacted, and without prompts."""
+    last = 2**31 - 1 if through is None else through
+    return select(_turn, _TURNS, session=session_id, after=after, through=last)
+
+
+def on_speakers_clock(moment: datetime, utc_offset: int | None) -> datetime:
+    zone = timezone(timedelta(seconds=utc_offset)) if utc_offset else current_tenant().zone
+    return moment.astimezone(zone)
+
+
+def _turn(
+    id: UUID,
+    position: int,
+    role: str,
+    body_json: str,
+    tokens: int,
+    created_at: datetime,
+    utc_offset: int | None,
+    outdated: list[str],
+) -> Turn:
+    body, said_at = json.loads(body_json), on_speakers_clock(created_at, utc_offset)
+    return Turn(id, position, role, body, text_of(body), tokens, said_at, tuple(outdated))
+
+
+def _draft(session: Session, message: dict[str, Any], *, after: Message | None) -> Message:
+    body = {name: value for name, value in message.items() if name not in OUR_FIELDS}
+    body = mask(storable(body), after=text_of(after.body) if after else "")
+    said_at = message.get("created_at") or now()
+    # UTC is how machines write times, so it says nothing of where the speaker is.
+    offset = said_at.utcoffset()
+    return Message(
+        end_user_id=session.end_user_id,
+        session=session,
+        external_id=message.get("id"),
+        role=body["role"],
+        body=body,
+        tokens=tokens_of(body),
+        metadata=mask(message.get("metadata") or {}),
+        created_at=said_at,
+        utc_offset=int(offset.total_seconds()) if offset else None,
+    )
+
+
+def _refuse_replay(end_user: EndUser, message: Message, number: int) -> None:
+    # Callers' times are often whole seconds, and the second of the erasure is not before it.
+    if end_user.erased_at and message.created_at < end_user.erased_at.replace(microsecond=0):
+        reason = "This person's data was erased after that time, so the message is refused."
+        raise ValidationError({f"messages.{number}.created_at": ValidationError(reason, "erased")})

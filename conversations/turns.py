@@ -1,0 +1,41 @@
+"""Messages in OpenAI's chat format, as summaries, extraction and context see them."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from search.tokens import count_tokens
+
+Body = dict[str, Any]
+
+MESSAGE_OVERHEAD = 4  # Tokens that a chat template spends on each message.
+PROMPT_ROLES = ("system", "developer")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    id: UUID
+    position: int
+    role: str
+    body: Body
+    text: str
+    tokens: int
+    created_at: datetime  # On the speaker's clock, so that "tomorrow" can be worked out from it.
+    outdated: tuple[str, ...] = ()  # Quotes from it that are no longer true.
+
+
+def text_of(body: Body) -> str:
+    """The words of a message, without its images or tool calls."""
+    content = body.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def tokens_of(body: Body) -> int:
+    """What a message takes of a budget. Parts and tool calls count as their JSON, to be safe."""
+    pieces = filter(None, (body.get("content"), body.get("tool_calls")))
+    texts = (piece if isinstance(piece, str) else json.dumps(piece) for piece in pieces)
+    return MESSAGE_OVERHEAD + sum(map(count_tokens, texts))
