@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from bots.api import memories, reading
+
+urlpatterns = [
+    path("search", reading.SearchView.as_view()),
+    path("context", reading.ContextView.as_view()),
+    path("memories", memories.MemoriesView.as_view()),
+    path("memories/<uuid:id>", memories.MemoryView.as_view()),
+    path("memories/<uuid:id>/history", memories.HistoryView.as_view()),
+    path("memories/<uuid:id>/archive", memories.ArchiveView.as_view()),
+    path("memories/<uuid:id>/restore", memories.RestoreView.as_view()),
+    path("feedback", memories.FeedbackView.as_view()),
+]

@@ -1,12 +1,13 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-APPS_WITH_ROUTES = ["bots", "conversations", "documents", "compliance", "tenants"]
+APPS_WITH_ROUTES = ["bots", "conversations", "memory", "documents", "compliance", "tenants"]
 
 urlpatterns = [
     *(path("api/v1/", include(f"{app}.urls")) for app in APPS_WITH_ROUTES),
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("", include("config.health")),
     path("admin/", include("staff.urls")),
 ]
 

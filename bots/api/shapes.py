@@ -1,0 +1,223 @@
+"""What the search, context and memories routes take and give."""
+
+import math
+from typing import Any
+
+from rest_framework import serializers
+
+from bots.context import Context
+from bots.context.notes import Section
+from bots.results import Result
+from conversations.api.shapes import MAX_TEXT, ChatMessage
+from memory.models import MemoryType, Speaker, Status
+from memory.models.memory import MAX_CONTENT
+from search.models import Source
+from tenants.api.base import dump
+from tenants.api.fields import ExternalId, Metadata, Owned, PageQuery, Strict, Text, Time
+from tenants.models.tenant import MAX_WINDOW
+
+
+class Choices(serializers.ListField):
+    """Several of a few names. One alone may be given as a string."""
+
+    def __init__(self, choices: list[str], **kwargs: Any) -> None:
+        child = serializers.ChoiceField(choices)
+        super().__init__(**{"child": child, "min_length": 1, "max_length": 20} | kwargs)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return sorted(set(super().to_internal_value([data] if isinstance(data, str) else data)))
+
+
+class MemoryFields(Strict):
+    content = Text(max_length=MAX_CONTENT, required=False)
+    type = serializers.ChoiceField(MemoryType.values, required=False)
+    subject = Text(max_length=255, required=False, allow_blank=True)
+    importance = serializers.FloatField(min_value=0, max_value=1, required=False)
+    expires_at = Time(required=False, allow_null=True)
+    metadata = Metadata(required=False)
+
+    def validate_importance(self, importance: float) -> float:
+        if math.isnan(importance):  # The string "nan" parses, and is outside no range.
+            raise serializers.ValidationError("Give a number from 0 to 1.")
+        return importance
+
+
+class NewMemory(Owned, MemoryFields):
+    content = Text(max_length=MAX_CONTENT)
+    said_at = Time(required=False, help_text="When it became true. Default: now.")
+    replace = serializers.BooleanField(
+        default=False, help_text="Supersede the active memories of the same customer and subject."
+    )
+
+
+class MemoriesQuery(Owned, PageQuery):
+    status = serializers.ChoiceField([*Status.values, "all"], default=Status.ACTIVE.value)
+    type = serializers.ChoiceField(MemoryType.values, required=False)
+
+
+class Feedback(Strict):
+    user_id = ExternalId()
+    used = serializers.ListField(child=serializers.UUIDField(), default=list, max_length=100)
+    wrong = serializers.ListField(child=serializers.UUIDField(), default=list, max_length=100)
+
+
+class Adoption(serializers.Serializer):
+    recalled = serializers.IntegerField()
+    used = serializers.IntegerField()
+    wrong = serializers.IntegerField()
+    adoption_rate = serializers.FloatField(
+        allow_null=True, help_text="Used, as a share of recalled."
+    )
+
+
+class CitedMessage(serializers.Serializer):
+    id = serializers.UUIDField()
+    message_id = serializers.CharField(allow_null=True)
+    session_id = serializers.CharField()
+    quote = serializers.CharField()
+
+
+class MemoryOut(serializers.Serializer):
+    id = serializers.UUIDField()
+    user_id = serializers.CharField(allow_null=True, help_text="Null if it is tenant-wide.")
+    content = serializers.CharField()
+    type = serializers.ChoiceField(MemoryType.values)
+    subject = serializers.CharField()
+    importance = serializers.FloatField()
+    status = serializers.ChoiceField(Status.values)
+    speaker = serializers.ChoiceField(Speaker.values)
+    metadata = Metadata()
+    sources = CitedMessage(many=True)
+    created_at = serializers.DateTimeField()
+    valid_from = serializers.DateTimeField()
+    valid_until = serializers.DateTimeField(allow_null=True)
+    last_said_at = serializers.DateTimeField()
+    last_accessed_at = serializers.DateTimeField(allow_null=True)
+    expires_at = serializers.DateTimeField(allow_null=True)
+    superseded_by = serializers.UUIDField(allow_null=True)
+    actor = serializers.CharField()
+
+    def to_representation(self, memory: Any) -> dict[str, Any]:
+        # A record's values are fit to send as they are, and converting each would slow every read.
+        return {name: getattr(memory, name) for name in self.fields}
+
+
+class Reading(Strict):
+    sources = Choices(Source.values, required=False, help_text="Default: memories and messages.")
+    collection = ExternalId(required=False, help_text="Only documents of this collection.")
+    rerank = serializers.BooleanField(default=False, help_text="Better, and far slower.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "collection" in attrs and Source.DOCUMENTS not in attrs.get("sources", ()):
+            raise serializers.ValidationError({"collection": "Add documents to `sources`."})
+        return attrs
+
+
+class SearchIn(Reading):
+    user_id = ExternalId(required=False, help_text="Required, unless documents alone are searched.")
+    query = Text(max_length=MAX_TEXT, help_text="Its first 200 tokens are used.")
+    limit = serializers.IntegerField(min_value=1, max_value=100, default=5)
+    min_score = serializers.FloatField(required=False)
+    type = Choices(MemoryType.values, required=False, help_text="Only memories of these types.")
+    session_id = ExternalId(required=False, help_text="Only its messages, and memories from them.")
+    since = Time(required=False)
+    until = Time(required=False)
+    as_of = Time(required=False, help_text="Find what was true then.")
+    metadata = Metadata(required=False, help_text="Only items whose metadata contains this.")
+    explain = serializers.BooleanField(default=False, help_text="Give each score by signal.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "user_id" not in attrs and attrs.get("sources") != [Source.DOCUMENTS]:
+            raise serializers.ValidationError({"user_id": "This field is required."}, "required")
+        return super().validate(attrs)
+
+
+class ResultOut(serializers.Serializer):
+    """A memory also has the fields of a memory."""
+
+    source = serializers.ChoiceField(Source.values)  # type: ignore[assignment]
+    id = serializers.UUIDField()
+    content = serializers.CharField()
+    score = serializers.FloatField()
+    created_at = serializers.DateTimeField()
+    signals = serializers.DictField(child=serializers.FloatField(), required=False)
+    excerpt = serializers.CharField(
+        required=False, help_text="Of a long item: the part that matched."
+    )
+    session_id = serializers.CharField(required=False)
+    message_id = serializers.CharField(required=False, allow_null=True)
+    role = serializers.CharField(required=False)
+    outdated = serializers.BooleanField(required=False, help_text="A message that no longer holds.")
+    document_id = serializers.UUIDField(required=False)
+    external_id = serializers.CharField(required=False)
+    collection = serializers.CharField(required=False)
+    title = serializers.CharField(required=False)
+    section = serializers.CharField(required=False, allow_null=True)
+    page = serializers.IntegerField(required=False, allow_null=True)
+    version = serializers.IntegerField(required=False)
+
+    def to_representation(self, result: Result) -> dict[str, Any]:
+        hit, item = result.hit, result.item
+        if hit.source == Source.MEMORIES:
+            fields = dump(MemoryOut, item)
+        elif hit.source == Source.MESSAGES:
+            names = ("content", "created_at", "session_id", "message_id", "role", "metadata")
+            fields = {name: getattr(item, name) for name in names} | {
+                "outdated": result.is_outdated
+            }
+        else:
+            fields = item
+        excerpt = {"excerpt": hit.text} if hit.text != fields["content"].strip() else {}
+        return {"source": hit.source, "id": hit.item_id, "score": hit.score} | fields | excerpt
+
+
+class SearchOut(serializers.Serializer):
+    results = ResultOut(many=True)
+    degraded = serializers.BooleanField(
+        help_text="Milvus was out of reach: keywords alone were used."
+    )
+
+
+class ContextIn(Reading):
+    user_id = ExternalId()
+    session_id = ExternalId(required=False)
+    query = Text(
+        max_length=MAX_TEXT,
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="Default: the session's last user message.",
+    )
+    max_tokens = serializers.IntegerField(min_value=1, max_value=MAX_WINDOW, default=2000)
+    recall = serializers.ChoiceField(["auto", "always", "never"], default="auto")
+    limit = serializers.IntegerField(min_value=1, max_value=50, default=5, help_text="Of memories.")
+    rewrite = serializers.BooleanField(default=False, help_text="Let the model complete the query.")
+
+
+class ConflictOut(serializers.Serializer):
+    memories = MemoryOut(many=True, help_text="Newest first.")
+
+
+class ContextOut(serializers.Serializer):
+    messages = ChatMessage(many=True, help_text="To put after the bot's own system prompt.")
+    summary = serializers.CharField()
+    memories = MemoryOut(many=True)
+    conflicts = ConflictOut(many=True)
+    documents = ResultOut(many=True)
+    tokens = serializers.IntegerField()
+    degraded = serializers.BooleanField()
+
+    def to_representation(self, context: Context) -> dict[str, Any]:
+        passages = [note.result for note in context.notes if note.section is Section.DOCUMENTS]
+        return {
+            "messages": context.messages,
+            "summary": context.summary.render(),
+            "memories": [dump(MemoryOut, memory) for memory in context.memories],
+            "conflicts": [
+                {"memories": [dump(MemoryOut, memory) for memory in group]}
+                for group in context.conflicts
+            ],
+            "documents": [dump(ResultOut, result) for result in passages],
+            "tokens": context.tokens,
+            "degraded": context.degraded,
+        }

@@ -1,0 +1,138 @@
+"""Choosing which of the recalled things to say, each once, and none as true if it is stale."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from bots.context.notes import OUTDATED, Note, Section, memory_line, quote, said
+from bots.context.recall import Recalled
+from bots.records import MemoryRecord
+from bots.results import Result
+from memory.contradiction import overrides
+from memory.cues import has_secret
+from memory.models import MemoryType, Speaker, Status
+from memory.words import content_words
+from search.models import Source
+
+MAX_MESSAGES = 8
+MAX_PASSAGES = 3
+MAX_RIVALS = 4
+_ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
+
+Statement = tuple[datetime, str]
+
+
+class Selection:
+    """Notes in order of need. Each is made knowing the ones before it."""
+
+    def __init__(
+        self,
+        recalled: Recalled,
+        *,
+        query: str,
+        fresh: Sequence[Statement],
+        visible: set[UUID],
+        limit: int,
+    ) -> None:
+        self.recalled, self.query, self.limit = recalled, query, limit
+        self.visible = visible  # The messages that the context has verbatim.
+        # What the customer has said that no extraction has weighed yet.
+        self.fresh = [*fresh] + [
+            (result.said_at, result.hit.text)
+            for result in recalled.results
+            if result.is_about_customer
+            and not result.memories
+            and result.hit.item_id not in visible
+        ]
+        self.noted: set[UUID] = set()
+        self.said: set[str] = set()
+
+    def standing(self) -> list[Note]:
+        notes = (self._memory_note(memory, Section.STANDING) for memory in self.recalled.standing)
+        return [note for note in notes if note]
+
+    def relevant(self) -> list[Note]:
+        results = self.recalled.results
+        chains = [Note(Section.PATHS, quote(path.render())) for path in self.recalled.paths]
+        passages = [_passage_note(r) for r in results if r.hit.source == Source.DOCUMENTS]
+        ranked = [*self._memory_notes(), *self._message_notes(), *passages[:MAX_PASSAGES]]
+        ranked.sort(key=lambda note: -note.result.hit.score if note.result else 0)
+        return [*ranked[:1], *chains, *ranked[1:]]
+
+    def _memory_notes(self) -> Iterator[Note]:
+        found = [(r.item, r) for r in self.recalled.results if r.hit.source == Source.MEMORIES]
+        room = {Section.TASKS: self.limit, Section.MEMORIES: self.limit}
+        for memory, result in [*found, *((memory, None) for memory in self.recalled.latest)]:
+            section = Section.TASKS if memory.type == MemoryType.TASK else Section.MEMORIES
+            if room[section] and (note := self._memory_note(memory, section, result)):
+                room[section] -= 1
+                yield note
+
+    def _memory_note(
+        self, memory: MemoryRecord, section: Section, result: Result | None = None
+    ) -> Note | None:
+        if memory.id in self.noted or memory.status != Status.ACTIVE:
+            return None
+        if rivals := self._rivals(memory):
+            group = sorted([memory, *rivals], key=lambda each: each.recency, reverse=True)
+            self.noted.update(each.id for each in group)
+            line = " versus ".join(map(memory_line, group))
+            overridden = self._is_overridden(group[0])
+            line += OUTDATED * overridden
+            return Note(
+                Section.CONFLICTS, line, () if overridden else group, result, _quotes(group)
+            )
+        self.noted.add(memory.id)
+        if any(message_id in self.visible for message_id, _ in _quotes([memory])):
+            return None
+        line = memory_line(memory, result.hit.text if result else None)
+        if self._is_overridden(memory):
+            return Note(section, line + OUTDATED, (), result)
+        return Note(section, line, [memory], result, _quotes([memory]))
+
+    def _rivals(self, memory: MemoryRecord) -> list[MemoryRecord]:
+        rivals = filter(None, map(self.recalled.memories.get, memory.rivals))
+        return sorted(rivals, key=lambda each: each.recency, reverse=True)[:MAX_RIVALS]
+
+    def _message_notes(self) -> list[Note]:
+        notes = [
+            self._message_note(result)
+            for result in self.recalled.results
+            if result.hit.source == Source.MESSAGES and result.hit.item_id not in self.visible
+        ]
+        return [note for note in notes if note][:MAX_MESSAGES]
+
+    def _message_note(self, result: Result) -> Note | None:
+        message, text = result.item, result.hit.text
+        stale = result.is_outdated
+        for memory in result.memories:
+            if memory.id in self.noted or memory.status == Status.ARCHIVED:
+                text = text.replace(message.quotes[memory.id], "…")
+        shortened = text != result.hit.text
+        if text in self.said or text == self.query or has_secret(text):
+            return None
+        if shortened and len(content_words(text)) < 3:
+            return None
+        self.said.add(text)
+        stale = stale or self._changed_since(message.created_at, text)
+        line = said(message.created_at, _ROLES[message.role], text) + OUTDATED * stale
+        return Note(Section.MESSAGES, line, (), result, [(message.id, result.hit.text)])
+
+    def _is_overridden(self, memory: MemoryRecord) -> bool:
+        own = memory.user_id is not None and memory.speaker != Speaker.BOT
+        return own and self._changed_since(memory.last_said_at, memory.content)
+
+    def _changed_since(self, moment: datetime, text: str) -> bool:
+        return any(when > moment and overrides(later, text) for when, later in self.fresh)
+
+
+def _quotes(memories: list[MemoryRecord]) -> list[tuple[UUID, str]]:
+    return [(UUID(source["id"]), source["quote"]) for m in memories for source in m.sources]
+
+
+def _passage_note(result: Result) -> Note:
+    chunk = result.item
+    place = chunk["section"] or (chunk["page"] and f"page {chunk['page']}")
+    name = quote(" > ".join(filter(None, (chunk["title"], place))))
+    line = f"{name} (version {chunk['version']}): {quote(chunk['content'])}"
+    return Note(Section.DOCUMENTS, line, (), result)

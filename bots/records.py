@@ -1,0 +1,175 @@
+"""Reading memories and messages from Postgres, as bots see them. Each reader is one statement."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from conversations.log import on_speakers_clock
+from conversations.turns import text_of
+from memory.models import MemoryType, Status
+from tenants.scope import select
+
+PROFILE_IMPORTANCE = 0.8  # From here up, a preference bears on every reply.
+MAX_STANDING = 60
+MAX_SOURCES = 20
+
+
+@dataclass(slots=True)
+class MemoryRecord:
+    id: UUID
+    user_id: str | None
+    content: str
+    type: str
+    subject: str
+    importance: float
+    status: str
+    speaker: str
+    metadata: Any
+    sources: Any
+    created_at: datetime
+    valid_from: datetime
+    valid_until: datetime | None
+    last_said_at: datetime
+    last_accessed_at: datetime | None
+    expires_at: datetime | None
+    superseded_by: UUID | None
+    actor: str
+    current_versions: list[UUID]  # If it is superseded: the version that holds now.
+    rivals: list[UUID]  # Active memories that seem to contradict it.
+
+    def __post_init__(self) -> None:
+        self.metadata, self.sources = json.loads(self.metadata), json.loads(self.sources)
+
+    @property
+    def recency(self) -> tuple[datetime, datetime]:
+        return self.last_said_at, self.created_at
+
+    @property
+    def is_standing(self) -> bool:
+        profile = self.type == MemoryType.PREFERENCE and self.importance >= PROFILE_IMPORTANCE
+        return profile or self.type == MemoryType.CONSTRAINT
+
+    @property
+    def is_outdated(self) -> bool:
+        # An intent lapses within minutes by design, which does not make the words behind it untrue.
+        lapsed = self.status == Status.EXPIRED and self.type != MemoryType.INTENT
+        return lapsed or self.status == Status.SUPERSEDED
+
+
+@dataclass(slots=True)
+class MessageRecord:
+    id: UUID
+    message_id: str | None
+    session_id: str
+    role: str
+    name: str | None
+    content: str
+    metadata: dict[str, Any]
+    created_at: datetime
+    quotes: dict[UUID, str]  # For each memory that came from it, the words that it quotes.
+
+
+def _active(memory: str) -> str:
+    return f"{memory}.status = 'active' AND coalesce({memory}.expires_at > now(), true)"
+
+
+# Rows are found by id and only then checked, so that no plan walks the index on tenant.
+_MEMORIES = f"""
+    SELECT m.id, person.external_id, m.content, m.type, m.subject, m.importance,
+        CASE WHEN m.status = 'active' AND m.expires_at <= now() THEN 'expired' ELSE m.status END,
+        m.speaker, m.metadata,
+        (SELECT coalesce(jsonb_agg(source), '[]') FROM (
+            SELECT message.id, message.external_id AS message_id, cited.quote,
+                (SELECT external_id FROM conversations_session WHERE id = session_id) AS session_id
+            FROM memory_citation cited, LATERAL (
+                SELECT * FROM conversations_message WHERE id = cited.message_id OFFSET 0) message
+            WHERE cited.memory_id = m.id ORDER BY message.created_at DESC LIMIT {MAX_SOURCES}
+        ) source),
+        m.created_at, m.valid_from, m.valid_until, m.last_said_at, m.last_accessed_at, m.expires_at,
+        m.superseded_by_id, m.actor,
+        ARRAY(
+            SELECT n.id FROM memory_memory n
+            WHERE m.status = 'superseded' AND n.lineage = m.lineage AND ({_active("n")}) IS TRUE
+        ),
+        ARRAY(
+            SELECT rival FROM (
+                SELECT second_id FROM memory_conflict WHERE first_id = m.id AND NOT dismissed
+                UNION ALL SELECT first_id FROM memory_conflict WHERE second_id = m.id AND NOT dismissed
+            ) pair (rival)
+            WHERE {_active("m")} AND (SELECT {_active("n")} FROM memory_memory n WHERE n.id = rival)
+        )
+    FROM unnest({{ids}}) wanted (id),
+        LATERAL (SELECT * FROM memory_memory WHERE id = wanted.id OFFSET 0) m
+        LEFT JOIN LATERAL (
+            SELECT external_id, on_hold FROM tenants_enduser WHERE id = m.end_user_id OFFSET 0
+        ) person ON true
+    WHERE m.tenant_id = %(tenant)s AND person.on_hold IS NOT TRUE
+"""
+_BY_ID = _MEMORIES.format(ids="%(ids)s::uuid[]")
+_STANDING = _MEMORIES.format(
+    ids=f"""ARRAY(
+        SELECT id FROM (
+            SELECT * FROM memory_memory WHERE end_user_id = %(end_user)s::uuid AND (
+                type = 'constraint' OR type = 'preference' AND importance >= {PROFILE_IMPORTANCE})
+            UNION ALL SELECT * FROM memory_memory
+            WHERE tenant_id = %(tenant)s AND end_user_id IS NULL AND type = 'constraint'
+        ) m WHERE ({_active("m")}) IS TRUE
+        ORDER BY end_user_id IS NULL, importance DESC, last_said_at DESC LIMIT {MAX_STANDING}
+    )"""
+)
+_LATEST = _MEMORIES.format(
+    ids=f"""ARRAY(
+        SELECT id FROM memory_memory m
+        WHERE end_user_id = %(end_user)s::uuid AND type = ANY(%(types)s) AND ({_active("m")}) IS TRUE
+        ORDER BY last_said_at DESC LIMIT %(limit)s
+    )"""
+)
+
+_MESSAGES = """
+    SELECT m.id, m.external_id, (SELECT external_id FROM conversations_session WHERE id = session_id),
+        m.role, coalesce((SELECT body FROM conversations_redaction WHERE message_id = m.id), m.body),
+        m.metadata, m.created_at, m.utc_offset,
+        (SELECT jsonb_object_agg(memory_id, quote) FROM memory_citation WHERE message_id = m.id)
+    FROM unnest(%(ids)s::uuid[]) wanted (id),
+        LATERAL (SELECT * FROM conversations_message WHERE id = wanted.id OFFSET 0) m
+    WHERE m.tenant_id = %(tenant)s
+"""
+
+
+def read_memories(ids: Collection[UUID]) -> dict[UUID, MemoryRecord]:
+    """These memories, in the order given, less any whose customer is under a legal hold."""
+    found = select(MemoryRecord, _BY_ID, ids=list(ids)) if ids else []
+    return {memory.id: memory for memory in found}
+
+
+def standing_memories(end_user_id: UUID | None) -> list[MemoryRecord]:
+    """What comes along with every context, most important first."""
+    return select(MemoryRecord, _STANDING, end_user=end_user_id)
+
+
+def latest_memories(end_user_id: UUID | None, types: list[str], limit: int) -> list[MemoryRecord]:
+    return select(MemoryRecord, _LATEST, end_user=end_user_id, types=types, limit=limit)
+
+
+def read_messages(ids: Collection[UUID]) -> dict[UUID, MessageRecord]:
+    found = select(_message, _MESSAGES, ids=list(ids)) if ids else []
+    return {message.id: message for message in found}
+
+
+def _message(*columns: Any) -> MessageRecord:
+    id, message_id, session_id, role, body, metadata, created_at, utc_offset, quotes = columns
+    body = json.loads(body)
+    return MessageRecord(
+        id=id,
+        message_id=message_id,
+        session_id=session_id,
+        role=role,
+        name=body.get("name"),
+        content=text_of(body),
+        metadata=json.loads(metadata),
+        created_at=on_speakers_clock(created_at, utc_offset),
+        quotes={UUID(memory): quote for memory, quote in json.loads(quotes or "{}").items()},
+    )
