@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from conversations.turns import Turn
-from memory.cues import PROMISE, SECRET, has_secret, is_negative, is_question
+from memory.cues import PROMISE, SECRET, has_secret, is_promise
 from memory.statements import statements
 from memory.words import content_words, fold
 
@@ -21,7 +21,7 @@ def spoken(turns: Iterable[Turn]) -> Iterator[tuple[Turn, str]]:
             said = _statements(turn.text)
             if names_secret or secret_expected:
                 said = list(_without_secrets(said, secret_expected))
-            yield from ((turn, each) for each in said if turn.role == "user" or _promises(each))
+            yield from ((turn, each) for each in said if turn.role == "user" or is_promise(each))
         secret_expected = names_secret and turn.role == "assistant"
 
 
@@ -53,10 +53,3 @@ def _without_secrets(said: list[str], expected: bool) -> Iterator[str]:
         if not is_answer and not has_secret(statement):
             yield statement
         expected = expected or bool(SECRET.search(fold(statement)))
-
-
-def _promises(statement: str) -> bool:
-    """A bot that says "I won't call you" is only echoing the customer's own rule."""
-    return bool(PROMISE.search(fold(statement))) and not (
-        is_question(statement) or is_negative(statement)
-    )

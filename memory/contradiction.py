@@ -1,10 +1,13 @@
 """Whether two statements seem unable both to hold. It is a guess from their words alone."""
 
 from memory.claims import Claim, claims
+from search.keywords import keywords
+
+CHANNELS = frozenset(keywords("email mail phone sms text chat whatsapp wechat"))
 
 
 def overrides(statement: str, earlier: str) -> bool:
-    """Whether `statement` denies what was said `earlier`, or gives the same matter another value."""
+    """Whether `statement` denies what was said `earlier`, or gives its matter another value."""
     return any(_contradicts(new, old) for new in claims(statement) for old in claims(earlier))
 
 
@@ -45,17 +48,7 @@ def _corrects_a_figure(new: Claim, old: Claim) -> bool:
         return not old.negative and bool(new.figures & old.figures)
     if not new.changes or new.figures & old.figures:
         return False
-    return any(_comparable(one, other) for one in new.figures for other in old.figures)
-
-
-def _comparable(one: tuple[str, float | str], other: tuple[str, float | str]) -> bool:
-    (kind, value), (other_kind, other_value) = one, other
-    if isinstance(value, str) or isinstance(other_value, str):
-        return kind == other_kind == "when"
-    # With no unit to go by, only nearness suggests that two numbers measure one thing.
-    factor = 10 if kind and kind == other_kind else 2
-    near = value <= other_value * factor and other_value <= value * factor
-    return near and _same_kind(kind, other_kind)
+    return any(one.is_near(other) for one in new.figures for other in old.figures)
 
 
 def _denies(new: Claim, old: Claim) -> bool:
@@ -72,7 +65,7 @@ def _gives_another_figure(new: Claim, old: Claim) -> bool:
     added, dropped = new.figures - old.figures, old.figures - new.figures
     if new.changes:  # "From 200k to 300k" repeats the figure that it replaces.
         dropped = old.figures
-    if not any(_same_kind(one, other) for one, _ in added for other, _ in dropped):
+    if not any(one.is_like(other) for one in added for other in dropped):
         return False
     if new.negative and not new.qualifiers:  # Not on Monday, and not on Friday either.
         return False
@@ -83,6 +76,8 @@ def _gives_another_value(new: Claim, old: Claim) -> bool:
     if new.negative or not (new.value - old.value and old.value - new.value):
         return False
     if not new.subject and not old.subject:  # "I am a gold member" and "I am a silver member".
+        if new.value | old.value <= CHANNELS:
+            return True
         return 2 * len(new.value & old.value) >= max(len(new.value), len(old.value))
     return _same_matter(new.subject, old.subject) and (new.changes or (new.single and old.single))
 
@@ -91,7 +86,3 @@ def _same_matter(one: frozenset[str], other: frozenset[str]) -> bool:
     """Whether one set of words is the other with little added."""
     fewer, more = sorted((one, other), key=len)
     return bool(fewer) and fewer <= more and len(more) <= 2 * len(fewer) + 1
-
-
-def _same_kind(one: str, other: str) -> bool:
-    return one == other or ("" in (one, other) and "when" not in (one, other))

@@ -19,17 +19,18 @@ NEGATION = cue(
 )
 CONDITION = cue("if|unless|only|until|provided", "如果|要是|除非|只有|只要|的话|否则")
 SELF = cue("i|my|me|we|our|im", "我|本人|咱")
+_OPENING = "(?:^|(?<=please )|(?<=[,.] )|(?<=but )|(?<=and )|(?<=so ))"
 _RULE = cue(
-    r"allerg\w+|intoleran\w+|must(?! (?:be|have))|mustn't|under no circumstances|from now on"
-    r"|(?:^|(?<=please )|(?<=, )|(?<=but )|(?<=and )|(?<=so ))"
-    r"(?:don't|dont|do not|never|always|only|avoid|stop)(?! (?:you|have|know|forget|been|\w+ed)\b)"
+    r"allerg\w+|intoleran\w+|(?<!that )must(?!'ve| have)|mustn't|no circumstances|from now on"
+    rf"|{_OPENING}(?:don't|dont|do not|never|always|only|avoid|stop)"
+    r"(?! (?:you|have|know|forget|been|here|happy|\w\w+[^e]ed)\b)|(?:please|could you|can you) not"
     r"|(?:i|we|you)(?: can| should)? (?:only|never) (?!\w+ed\b|got|had|have|said|thought|knew)\w+"
     r"|(?:can't|cannot|don't|doesn't|do not|does not|won't) (?:eat|drink|accept|tolerate)"
-    r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only"
-    r"|(?:^|(?<=, )|(?<=but ))no (?!i\b|that|thank|it\b|not\b|need|actually|more|worr|prob)[a-z]{3,}|no more than",
-    "过敏|忌口|禁止|请勿|切勿|务必|必须(?!的)|一律|千万[别不]|(?<!要)不要(?!紧)|不许|不准(?![确时备])|不接受|不[吃喝]"
-    "|(?<!能)不能(?:吃|喝|有|超|接|用|放|含|晚|低|高)|不想要|只(?:在|能(?!这)|用|收|吃|接|要)|以后[都请]"
-    "|(?:^|[,请也你都后])别(?![的人墅])",
+    r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only|only(?=\W*$)"
+    rf"|{_OPENING}no (?!that|thank|not\b|need|actually|worr|prob|idea|rush|one\b|longer)[a-z]{{3,}}",
+    "过敏|忌口|禁止|请勿|切勿|务必|必须(?!的)|一律|千万[别不]|(?<!要)不要(?!紧)|不许|不准(?![确时备])"
+    "|不接受|(?<![吃喝])不[吃喝]|(?<!能)不能[吃喝有超接放含晚低高]|不想要|不希望|以后[都请]"
+    "|只(?:[在用收吃接要]|能(?!这))|(?:^|[,请也你都后])别(?![的人墅])",
 )
 _PASSING = cue(
     "(?<!from )now|yet|today|tonight|tomorrow|this time|at the moment|at present",
@@ -45,12 +46,14 @@ _MANNER = cue(
     r"(?:repl(?:y|ies)|answers?|respon(?:d|ses?)|speak|write|talk|messages|keep it)\b.{0,30}"
     r"\b(?:short|shorter|brief|briefly|concise|detailed|simple|formal|english|chinese|spanish)"
     r"|(?:short|shorter|brief|concise|detailed|long) (?:repl(?:y|ies)|answers|responses)"
-    r"|be (?:brief|concise)|address me as|(?:^|(?<=please )|(?<=can ))call me [a-z]+(?=\W*$)(?<!back)(?<!later)(?<!tomorrow)",
-    "(?:回复|回答|说话).{0,8}(?:简短|简洁|短一?点|详细|中文|英文)|(?:简短|简洁|详细|中文|英文|英语|粤语).{0,4}(?:回复|回答|交流|沟通)|叫我|称呼我",
+    rf"|be (?:brief|concise)|address me as|{_OPENING}call me (?!back|later|to|any|now)[a-z]+(?=\W*$)",
+    "(?:回复|回答|说话).{0,8}(?:简短|简洁|短一?点|详细|中文|英文)|(?:^|[请就以])叫我|称呼我"
+    "|(?:简短|简洁|详细|中文|英文|英语|粤语).{0,4}(?:回复|回答|交流|沟通)",
 )
 _TROUBLE = cue(
     r"refund\w*|return|exchange|repair\w*|cancel\w*|complain\w*|broken|damaged|missing|faulty"
-    r"|remind me|(?:\w+n't|not|never) (?:yet )?(?:arrived?|received?|work\w*|delivered|shipped)",
+    r"|late|delayed|crash\w*|^remind me"
+    r"|(?:\w+n't|not|never) (?:yet )?(?:arrived?|received?|work\w*|delivered|shipped)",
     "退[款货换]|换货|维修|报修|投诉|取消|催|坏了|故障|破损|还没|没收到|未收到|提醒我",
 )
 _WISH = cue(
@@ -63,9 +66,11 @@ _HAPPENED = cue(
 )
 CHANGE = cue(
     r"actually|instead|chang(?:e|ed|ing)|make (?:it|that)|mov(?:e|ed|ing)|switch\w*|updated?|new"
-    r"|no longer|any ?more|correction|meant|rais\w+|lower\w*|increas\w+|reduc\w+|reschedul\w+",
-    "改[成为到在用口了]|换[成到了]|搬[到去家]|变成|调[整到]|[提涨降加减]高?低?到|不再|其实|更正|说错|新的?(?=[地号手电邮])",
+    r"|no longer|any ?more|correction|meant|rais\w+|lower\w*|increas\w+|reduc\w+|reschedul\w+"
+    r"|relocat\w+|turns out|from \S*\d\S* to(?= \S*\d+k)",
+    "改[成为到在用穿口了]|换[成到了]|搬[到去家]|变成|调[整到]|[提涨降加减]高?低?到|不再|其实|更正|说错|新的?(?=[地号手电邮])",
 )
+_ECHO = cue("only|always|in mind|noted|prefer\\w*|allerg\\w+", "只[在会用]|记住|记下|偏好|过敏")
 PROMISE = cue(
     r"(?:(?:i|we)(?:'ll| will|'ve| have)|will be|(?:has|have) been) (?:\w+ ){0,2}?"
     r"(?:refund|sen[dt]|call|email|contact|ship|deliver|replac|credit|waiv|issu|arrang|book"
@@ -76,7 +81,8 @@ PROMISE = cue(
     "|已经?[为帮给][您你]|承诺|保证|工单号",
 )
 _QUESTION = re.compile(
-    r"\?\W*$|^(?:what|where|when|which|who|why|how)(?:'s| is| are| do| does| can| much| many| about)\b"
+    r"\?\W*$|^(?:what|where|when|which|who|why|how)"
+    r"(?:'s| is| are| do| does| can| much| many| about)\b"
     r"|^(?:is|are|does|do|did|can|could|will) (?:you|it|there|they|i|the|my)\b"
     r"|[吗么呢]\W*$|请问|什么(?!都|也)|多少|多久|哪(?!怕)|怎么|是否|有没有|能不能|能否|啥(?!都|也)"
 )
@@ -90,7 +96,8 @@ _SECRET_VALUE = re.compile(
     r"|(?:\b(?:is|was|to|be)|'s) (?!not\b|wrong|incorrect|expired|locked|invalid|\w+ing\b)\S"
 )
 _RECALL = cue(
-    r"remember|recall|remind me (?:what|of|which)|last (?:time|chat|conversation)|earlier|previous(?:ly)?"
+    r"remember|recall|remind me (?:what|of|which)|last (?:time|chat|conversation)|earlier"
+    r"|previous(?:ly)?|as usual"
     r"|(?:i|we|you)(?:'ve| have| already)? (?:told|said|mentioned|discussed|talked|promised|asked)"
     r"|did (?:i|we)|(?:my|the) usual|as before|the other day|about me",
     "上次|上回|上一次|之前|以前|先前|记得|记不记得|说过|提过|提到过|聊过|告诉过|老样子|照旧|那天",
@@ -107,6 +114,15 @@ def is_negative(text: str) -> bool:
 
 def is_question(text: str) -> bool:
     return bool(_QUESTION.search(fold(text)))
+
+
+def is_promise(text: str) -> bool:
+    """Whether a bot commits to something, and does not just echo a rule or an earlier chat."""
+    folded = fold(text)
+    found = PROMISE.search(folded)
+    if not found or is_question(text) or asks_to_recall(text) or _ECHO.search(folded):
+        return False
+    return not NEGATION.search(folded, max(0, found.start() - 1), found.end())
 
 
 def is_small_talk(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from uuid import UUID
 
-from memory.claims import claims, other_words_for
+from memory.claims import is_bare_correction, other_words_for
 from memory.models import Memory, Status
 from search.candidates import indexed_plans
 from search.keywords import keywords
@@ -41,7 +41,7 @@ def rivals(owner_id: UUID | None, memories: Sequence[Memory]) -> dict[Memory, li
     result = {}
     for memory, ids in shortlists.items():
         others = {found[each] for each in ids if each in found}
-        if any(claim.changes and not claim.topic for claim in claims(memory.content)):
+        if is_bare_correction(memory.content):
             # "Make it 300k" shares no word with what it corrects, but follows it closely.
             before = active.filter(last_said_at__lte=memory.last_said_at)
             others.update(before.order_by("-last_said_at")[:SHORTLIST])

@@ -16,6 +16,7 @@ _FRESH_START = re.compile(
     r"(?:(?<=,)(?= (?:I|my|please)\b)|(?= (?:and|but) (?:I|my|please)\b)"
     r"|(?<=[，,])(?=我|请|另外|还有|对了|但是))"
 )
+_INTRODUCTION = re.compile(r"(?:[你您]好，)?我[是叫][^，,]{2,8}[，,]|\s*[Mm]y name is [\w ]{2,30},")
 # Not the comma of "1,200", "May 3, 2026" or "Porto, Portugal".
 _COMMA = re.compile(r"(?<=，)|(?<=,)(?= [a-z]| I\b| ?[\u3400-\u9fff])")
 _POINTS_BACK = re.compile(r"\b(?:it|them|that|those|either)\b|它|这些|那些|[这那]个|都不")
@@ -34,6 +35,9 @@ def statements(text: str) -> list[str]:
     """
     parts: list[str] = []
     for sentence in _cut(text, _SENTENCE_END, _needs_last_sentence):
+        if introduction := _INTRODUCTION.match(sentence):
+            parts.append(introduction[0])
+            sentence = sentence[introduction.end() :]
         parts += _cut(sentence, _FRESH_START, _is_one_statement)
     trimmed = (_OPENER.sub("", part.strip()).rstrip(",，;； ") for part in parts)
     return [part for part in trimmed if part]
@@ -78,7 +82,11 @@ def _is_one_statement(previous: str, part: str) -> bool:
     before = fold(previous)
     if CONDITION.search(before) or _lacks_object(part):
         return True
-    return is_negative(part) and not SELF.search(before) and bool(content_words(previous))
+    words = content_words(previous)
+    if not words or SELF.search(before):
+        return False
+    # What comes first may be only the time or the object, as in "Last Friday, I moved".
+    return is_negative(part) or (len(words) <= 3 and not any(map(str.isdigit, before)))
 
 
 def _lacks_object(part: str) -> bool:

@@ -8,102 +8,19 @@ from search.stop_words import STOP_WORDS
 HAN = "\u3400-\u9fff"
 
 # Search ignores grammar alone. A text that has only these as well says nothing worth keeping.
-_EMPTY_ENGLISH = STOP_WORDS | frozenset(
-    [
-        "actually",
-        "afternoon",
-        "ah",
-        "alright",
-        "amazing",
-        "anymore",
-        "anything",
-        "anyway",
-        "appreciate",
-        "appreciated",
-        "awesome",
-        "cannot",
-        "cheers",
-        "cool",
-        "correct",
-        "day",
-        "done",
-        "else",
-        "evening",
-        "everything",
-        "exactly",
-        "excellent",
-        "fantastic",
-        "fine",
-        "get",
-        "glad",
-        "go",
-        "going",
-        "good",
-        "got",
-        "great",
-        "ha",
-        "haha",
-        "help",
-        "helpful",
-        "hmm",
-        "idea",
-        "instead",
-        "kindly",
-        "know",
-        "let",
-        "like",
-        "lol",
-        "longer",
-        "lot",
-        "lots",
-        "maybe",
-        "mind",
-        "moment",
-        "morning",
-        "much",
-        "need",
-        "never",
-        "nice",
-        "night",
-        "nope",
-        "nothing",
-        "one",
-        "perfect",
-        "problem",
-        "really",
-        "right",
-        "see",
-        "something",
-        "sorry",
-        "sound",
-        "sounds",
-        "still",
-        "sure",
-        "thing",
-        "things",
-        "think",
-        "totally",
-        "ty",
-        "um",
-        "understand",
-        "understood",
-        "wait",
-        "want",
-        "welcome",
-        "well",
-        "wonderful",
-        "works",
-        "worries",
-        "worry",
-        "yea",
-        "yet",
-        "yup",
-    ]
-)
+_COURTESY = """
+actually afternoon ah alright amazing anymore anything anyway appreciate appreciated awesome cannot
+cheers cool correct day done either else evening everything exactly excellent fantastic fine get
+glad go going good got great ha haha help helpful hmm idea instead kindly know let like lol longer
+lot lots maybe mind moment morning much need never nice night nope nothing one perfect problem
+really right see something sorry sound sounds still sure thing things think totally ty um
+understand understood wait want way welcome well wonderful works worries worry yea yet yup
+"""
+_EMPTY_ENGLISH = STOP_WORDS | frozenset(_COURTESY.split())
 _EMPTY_CHINESE = re.compile(
     "谢谢|多谢|感谢|谢了|再见|拜拜|辛苦|麻烦|客气|没问题|没关系|没事|知道|明白|了解|收到|不好意思|不错|不用"
     "|早上好|下午好|晚上好|晚安|可以|非常|十分|请问|什么|怎么样|怎么|多少|这样|那样|一下|一个|其实|现在|已经"
-    "|还是|但是|不过(?!敏)|然后|另外|需要|稍等|好吧|在吗"
+    "|还是|但是|不过(?!敏)|然后|另外|需要|稍等|好吧|在吗|先?看看|试试"
     "|[我你您他她它们的地得了着是在有和与也都就还又很太挺真这那哪个些把被给对请帮想要能会不没别好行"
     "吗呢吧啊呀哦噢嗯哈啦嘛呗喽嘞哇喂]"
 )

@@ -9,5 +9,5 @@ COMMONEST = 1000  # Tokens that tell nothing.
 
 def rarity(word: str) -> float:
     """From 0 for "time" through about 0.5 for "dinner" to 1 for "peanuts". For spaced scripts."""
-    ranks = _tokenizer().encode(f" {word}")
-    return min(1.0, sum(math.log(rank / COMMONEST) for rank in ranks if rank > COMMONEST) / 5)
+    rank, *more = _tokenizer().encode(f" {word}")
+    return 1.0 if more else min(1.0, max(0.0, math.log(rank / COMMONEST) / 5))
