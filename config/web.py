@@ -64,7 +64,7 @@ class Address:
         try:
             with closing(HTTPConnection(self.local.host, self.port, timeout=5)) as connection:
                 connection.request("GET", "/healthz", headers={"Host": "localhost"})
-                return connection.getresponse().status < 500
+                return connection.getresponse().status == 200
         except (OSError, HTTPException):
             return False
 
@@ -72,6 +72,7 @@ class Address:
 class Server(BaseApplication):
     def __init__(self, address: Address) -> None:
         self.address = address
+        settings.ALLOWED_HOSTS.append(str(address.local).rpartition(":")[0])
         # The processes add up their metrics through files, and must know where before they fork.
         counts = RUN_DIR / f"metrics-{address.port}"
         shutil.rmtree(counts, ignore_errors=True)

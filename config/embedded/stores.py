@@ -8,6 +8,7 @@ import django
 from django.core.management import CommandError, call_command
 from django.db import connections
 from filelock import FileLock, Timeout
+from kombu import pools
 
 from config.embedded import milvus, postgres, process
 from config.embedded.process import Part
@@ -42,6 +43,7 @@ def running(**postgres_settings: str) -> Iterator[list[Part]]:
             stack.callback(part.stop)
             part.start()
         stack.callback(connections.close_all)
+        stack.callback(pools.reset)  # Celery's connections to the broker.
         for part in parts:
             part.wait_until_ready()
         yield parts
