@@ -43,7 +43,7 @@ _ROW = """
     || int8send(uuid_hash_extended(coalesce(e.thread, e.item_id), 0)) || int4send(e.position)
     || int4send(e.length) || float8send(date_part('epoch', e.created_at))
     || float8send(coalesce(date_part('epoch', e.touched_at), 'NaN')) || float8send(e.importance)
-    || boolsend(e.asks) || boolsend(e.source = 'messages')
+    || boolsend(e.asks) || boolsend(e.personal) || boolsend(e.source = 'messages')
 """
 
 _LATEST = f"""
@@ -94,7 +94,6 @@ class Piece(NamedTuple):
 class Postings(NamedTuple):
     """The entries of one shelf that hold one term."""
 
-    shelf: int
     term: str
     ids: np.ndarray
 
@@ -117,24 +116,22 @@ class Candidates:
         }
 
     def all_ids(self) -> list[int]:
-        return self._packed(_ALLOWED, ">i8").tolist()
+        with indexed_plans():
+            return self._packed(_ALLOWED, ">i8").tolist()
 
-    def latest(self) -> tuple[list[int], np.ndarray]:
-        """The size of each shelf, and the latest rows of them all."""
+    def latest(self) -> tuple[int, np.ndarray]:
+        """How many entries the shelves hold, and the latest rows of each."""
         found = select(lambda *columns: columns, _LATEST, **self._params)
-        return [size for size, _ in found], np.frombuffer(b"".join(r for _, r in found), ROW)
+        return sum(size for size, _ in found), np.frombuffer(b"".join(r for _, r in found), ROW)
 
     def postings(self, terms: Sequence[str]) -> list[Postings]:
         def read(number: int, ids: bytes) -> Postings:
-            shelf, term = divmod(number, len(terms))
-            return Postings(shelf, terms[term], np.frombuffer(ids, ">i8"))
+            return Postings(terms[number % len(terms)], np.frombuffer(ids, ">i8"))
 
         hashes = [term for shelf in self.shelves for term in shelf.hashes(terms)]
         return select(read, _POSTINGS, terms=hashes, **self._params)
 
     def with_neighbours(self, ids: np.ndarray) -> np.ndarray:
-        if not len(ids):
-            return np.empty(0, ROW)
         return self._packed(_WITH_NEIGHBOURS, ROW, ids=ids.tolist())
 
     def pieces(self, ids: np.ndarray) -> dict[int, Piece]:

@@ -1,5 +1,6 @@
 """Writing to the index. Call these in the transaction that changes the items themselves."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,11 +13,13 @@ from search import outbox
 from search.keywords import keywords
 from search.models import Entry, Source
 from search.pieces import split
-from search.terms import Shelf, speaker, text_terms
+from search.terms import Shelf, speaker_terms, text_terms
 from tenants.scope import current_tenant
 
 MAX_LABEL = 120  # Characters. A label shares the embedder's window with each piece.
 BATCH = 500
+
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our)\b|[我咱]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def _entry(item: Item, piece: str) -> Entry:
     terms = text_terms(piece)
     length = len(terms)
     if item.source == Source.MESSAGES:
-        terms.update(map(speaker, keywords(label)))
+        terms.update(speaker_terms(keywords(label)))
     else:
         terms.update(text_terms(label))
     return Entry(
@@ -101,6 +104,7 @@ def _entry(item: Item, piece: str) -> Entry:
         terms=Shelf(item.end_user_id or tenant_id, item.source).hashes(terms),
         length=length,
         asks="?" in piece or "？" in piece,
+        personal=bool(_FIRST_PERSON.search(piece)),
         thread=item.thread,
         position=item.position,
         created_at=item.created_at,

@@ -6,7 +6,7 @@ single characters and pairs, other words stemmed, and identifiers such as order 
 
 import re
 import unicodedata
-from itertools import pairwise
+from itertools import pairwise, product
 
 import Stemmer
 
@@ -20,6 +20,7 @@ _PART = re.compile(r"\d+|[^\W\d_]+")
 _DASH = re.compile("[\u2010-\u2013\u2212]")
 _CONTRACTION = re.compile(r"n['’]t\b|['’](?:s|m|d|re|ve|ll)\b")
 _DATE = re.compile(r"\d{4}-\d\d?-\d\d?(?:t\d+)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _CODE = re.compile(r"\d{4}|[a-z]\d")
 _LAST_DIGITS = re.compile(r"\d{3,12}$")
 
@@ -52,26 +53,19 @@ def endings(identifier: str) -> list[str]:
 
 def names_another(text: str, wanted: set[str]) -> bool:
     """Whether the text names none of the wanted identifiers, but one that looks like them."""
-    named = identifiers(text)
-    if any(
-        one.endswith(other) or other == _ending(one)
-        for one in wanted
-        for other in named
-        if other.isdigit()
-    ) or any(other.endswith(one) for one in wanted for other in named):
+    if not wanted:
         return False
-    return any(_alike(one, other) for one in wanted for other in named)
-
-
-def _ending(identifier: str) -> str:
-    return "".join(endings(identifier)[:1])
+    named = [code for code in identifiers(text) if not _YEAR.fullmatch(code)]
+    pairs = list(product(wanted, named))
+    if any(one.endswith(other) or other.endswith(one) for one, other in pairs):
+        return False
+    return any(_alike(one, other) for one, other in pairs)
 
 
 def _alike(wanted: str, other: str) -> bool:
-    """Of one pattern, or possibly so when only the last digits are known."""
-    if wanted.isdigit():
-        return other[-3:].isdigit()
-    return not other.isdigit() and abs(len(wanted) - len(other)) <= 2
+    """With about as many digits, or more if `wanted` may be only the last of them."""
+    more = sum(map(str.isdigit, other)) - sum(map(str.isdigit, wanted))
+    return abs(more) <= 1 or (more > 0 and wanted.isdigit())
 
 
 def _characters_and_pairs(run: str) -> list[str]:

@@ -1,61 +1,83 @@
-"""From a query's words and their posting lists to keyword evidence for each entry."""
+"""From a query's words and their posting lists to what each entry has in common with it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log, sqrt
 
 import numpy as np
 
 from search.candidates import POSTINGS, Postings
 from search.keywords import identifiers, keywords
-from search.terms import speaker, text_terms, whole
+from search.terms import speaker_terms, text_terms, whole
 
-MAX_TERMS = 96
+MAX_KEYWORDS = 96
+MAX_IDENTIFIERS = 8
+# A Chinese word matches as several terms: its characters, and the pairs that they are in.
+FRAGMENT = 0.5
+# Rarity is judged as if there were this many more entries, or no word of three would seem rare.
+UNSEEN_ENTRIES = 20
 
 
 @dataclass(frozen=True)
 class Words:
-    """The terms of a query, by what they are evidence of."""
+    """A query's terms, by what they are evidence of."""
 
-    plain: list[str]
-    names: list[str]
+    plain: set[str]
     identifiers: set[str]
 
     @classmethod
-    def of(cls, text: str) -> "Words":
-        spoken = list(dict.fromkeys(keywords(text)))[:MAX_TERMS]
-        codes = set(sorted(identifiers(text))[:MAX_TERMS])
-        variants = sorted(text_terms(" ".join(codes)) - set(spoken))[:MAX_TERMS]
-        return cls(spoken + variants, [speaker(word) for word in spoken], codes)
+    def of(cls, text: str, dates: Sequence[tuple[int, int]] = ()) -> "Words":
+        """`dates` are the spans that name one, in which a year is no order number."""
+        undated = text
+        for start, end in dates:
+            undated = undated[:start] + " " * (end - start) + undated[end:]
+        codes = sorted(identifiers(undated))[:MAX_IDENTIFIERS]
+        spoken = list(dict.fromkeys(keywords(text)))[:MAX_KEYWORDS]
+        return cls({*spoken, *text_terms(" ".join(codes))}, set(codes))
 
     @property
     def terms(self) -> list[str]:
-        return list(dict.fromkeys([*self.plain, *self.names, *self.identifiers]))
+        return sorted(self.plain | self.identifiers | speaker_terms(self.plain))
 
 
 @dataclass(frozen=True)
 class Matches:
-    """For each entry that holds any term, in order of id."""
+    """The entries that hold any of the terms, in order of id. `ranking.Evidence` has the units."""
 
     ids: np.ndarray
     keywords: np.ndarray
     identifier: np.ndarray
     speaker: np.ndarray
 
+    def strongest(self, count: int) -> np.ndarray:
+        return self.ids[np.lexsort((-self.ids, -self.keywords, -self.identifier))[:count]]
 
-def match(words: Words, postings: Sequence[Postings], sizes: Sequence[int]) -> Matches:
-    ids = np.unique(np.concatenate([np.empty(0, np.int64), *(p.ids for p in postings)]))
-    found = Matches(ids, np.zeros(len(ids)), np.zeros(len(ids)), np.zeros(len(ids)))
-    size = sum(sizes) + 20
-    counts: dict[str, int] = {}
-    for p in postings:
-        counts[p.term] = counts.get(p.term, 0) + (len(p.ids) if len(p.ids) < POSTINGS else size)
-    exact = set(map(whole, words.identifiers))
-    for p in postings:
-        holders = np.searchsorted(ids, p.ids)
-        if p.term in words.names:
-            found.speaker[holders] = 1
-            continue
-        found.keywords[holders] += np.log((size + 1) / min(counts[p.term], size)) / np.log(size + 1)
-        if p.term in words.identifiers or p.term in exact:
-            found.identifier[holders] += 0.5
-    return found
+
+def match(words: Words, postings: Sequence[Postings], entries: int) -> Matches:
+    """Weigh each keyword by its rarity among the `entries` that were searched."""
+    ids = np.unique(np.concatenate([np.empty(0, np.int64), *(found.ids for found in postings)]))
+    weight, identifier, named = np.zeros(len(ids)), np.zeros(len(ids)), np.zeros(len(ids), bool)
+    names = speaker_terms(words.plain)
+    codes = {*words.identifiers, *map(whole, words.identifiers)}
+    rarity = _rarities(words, postings, entries + UNSEEN_ENTRIES)
+    for found in postings:
+        holders = np.searchsorted(ids, found.ids)
+        weight[holders] += rarity.get(found.term, 0)
+        identifier[holders] += found.term in codes
+        named[holders] |= found.term in names
+    # Between the sum of the rarities, which favours long queries, and the share of it.
+    return Matches(ids, weight / sqrt(max(sum(rarity.values()), 1)), identifier, named)
+
+
+def _rarities(words: Words, postings: Sequence[Postings], entries: int) -> dict[str, float]:
+    holders: Counter[str] = Counter()
+    for found in postings:
+        holders[found.term] += len(found.ids) if len(found.ids) < POSTINGS else entries
+    return {
+        term: log((entries + 1) / min(count, entries), entries)
+        * (FRAGMENT if len(term) <= 2 else 1)
+        for term, count in holders.items()
+        # In a conversation a speaker's name is mostly the other side's greeting.
+        if term in words.plain and holders.keys().isdisjoint(speaker_terms([term]))
+    }

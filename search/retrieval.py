@@ -1,23 +1,34 @@
-"""A search from start to end: ask Milvus and the keyword index at once, then rank what they find."""
+"""A search: ask Milvus and the keyword index at once, then rank what they find."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 from django.utils import timezone
 
-from search import vectors
-from search.candidates import Candidates, indexed_plans
-from search.embedding import embedder
+from search import calibration, milvus, vectors
+from search.candidates import Candidates, Piece, indexed_plans
+from search.dates import periods
+from search.embedding import EmbeddingUnavailable, embedder
 from search.keywords import names_another
 from search.matching import Words, match
+from search.models.entry import labelled
 from search.query import Found, Hit, Query
-from search.ranking import ROW, Evidence, rank
+from search.ranking import ROW, Evidence, Ranking, rank
+from search.rerank import rerank_scores
 from search.tokens import CLIPPED, clip
+from tenants.scope import current_tenant
 
 __all__ = ["Found", "Hit", "Query", "find", "start", "warm_up"]
 
-QUERY_TOKENS = 200
+logger = logging.getLogger(__name__)
+
+QUERY_TOKENS = 256
+# The candidates that each of the two searches contributes. Four times as many recall no more.
 POOL = 50
+RERANKED = 30
 
 
 def find(query: Query) -> Found:
@@ -25,61 +36,114 @@ def find(query: Query) -> Found:
 
 
 def start(query: Query) -> Callable[[], Found]:
-    """Begin embedding and searching Milvus in a thread. The result finishes the search."""
-    text = clip(query.text, QUERY_TOKENS).removesuffix(CLIPPED)
+    """Begin embedding and searching Milvus in another thread. The result finishes the search."""
+    query = replace(query, text=clip(query.text, QUERY_TOKENS).removesuffix(CLIPPED))
     at = query.as_of or timezone.now()
     candidates = Candidates(query, at)
-    pool = max(POOL, 2 * query.limit)
     nearest = vectors.nearest(
-        text,
+        query.text,
         end_user_id=query.end_user_id,
         sources=query.sources,
-        limit=pool,
+        limit=_pool_size(query),
         entry_ids=candidates.all_ids() if query.is_filtered else None,
         alive_at=at,
     )
+    return lambda: _finish(query, at, candidates, nearest)
 
-    @indexed_plans()
-    def finish() -> Found:
-        words = Words.of(text)
-        sizes, rows = candidates.latest()
-        matches = match(words, candidates.postings(words.terms), sizes)
+
+def warm_up() -> None:
+    """Load and connect now what the first search would otherwise wait for."""
+    Words.of(clip("订单 A7731", QUERY_TOKENS))
+    try:
+        calibration.levels(embedder())
+        milvus.is_lite()
+    except (EmbeddingUnavailable, vectors.VectorsUnavailable) as error:
+        logger.warning("Searches will use keywords alone for now: %s", error)
+
+
+def _finish(
+    query: Query, at: datetime, candidates: Candidates, nearest: Callable[[], dict[int, float]]
+) -> Found:
+    tenant = current_tenant()
+    with indexed_plans():
+        # First all that needs no vector, while the other thread works.
+        size, rows = candidates.latest()
+        dates = periods(query.text, at.astimezone(tenant.zone))
+        words = Words.of(query.text, [date.span for date in dates])
+        matches = match(words, candidates.postings(words.terms), size)
+        strongest = matches.strongest(_pool_size(query))
+        rows = _extended(rows, strongest, candidates)
         try:
             cosines, degraded = nearest(), False
         except vectors.VectorsUnavailable:
             cosines, degraded = {}, True
-        best = matches.ids[np.argsort(-matches.keywords - 9 * matches.identifier)[:pool]]
-        older = np.setdiff1d(np.union1d(best, np.fromiter(cosines, np.int64)), rows["id"])
-        rows = np.concatenate([rows, candidates.with_neighbours(older)], dtype=ROW)
-        ids = rows["id"].tolist()
 
-        def spread(values: dict[int, float]) -> np.ndarray:
-            return np.array([values.get(i, 0.0) for i in ids])
-
-        found = matches.ids.tolist()
+        near = np.fromiter(cosines, np.int64)
+        similarities = calibration.similarities(np.fromiter(cosines.values(), float))
+        rows = _extended(rows, near, candidates)
         evidence = Evidence(
-            rows,
-            spread(cosines),
-            spread(dict(zip(found, matches.keywords, strict=True))),
-            spread(dict(zip(found, matches.identifier, strict=True))),
-            spread(dict(zip(found, matches.speaker, strict=True))),
+            rows=rows,
+            similarity=_by_row(rows, near, similarities, missing=np.nan),
+            keywords=_by_row(rows, matches.ids, matches.keywords),
+            identifier=_by_row(rows, matches.ids, matches.identifier),
+            speaker=_by_row(rows, matches.ids, matches.speaker).astype(bool),
+            now=at.timestamp(),
+            periods=[(date.start.timestamp(), date.end.timestamp()) for date in dates],
+            half_life_days=tenant.half_life_days,
         )
-        order, signals = rank(evidence)
-        order = order[: query.limit]
-        pieces = candidates.pieces(rows["id"][order])
-        hits = []
-        for row in order:
-            if piece := pieces.get(ids[row]):
-                parts = {name: float(part[row]) for name, part in signals.items()}
-                score = sum(parts.values())
-                relevant = bool(words.plain) and score > 0.25
-                relevant = relevant and not names_another(piece.text, words.identifiers)
-                hits.append(Hit(piece.source, piece.item_id, piece.text, score, relevant, parts))
-        return Found(hits, degraded)
+        ranking = rank(evidence)
+        # Read last, so that nothing deleted during the search is returned.
+        pieces = candidates.pieces(ranking.ids[: max(query.limit, RERANKED * query.rerank)])
 
-    return finish
+    if query.rerank:
+        pool = [pieces[entry] for entry in ranking.ids[:RERANKED].tolist() if entry in pieces]
+        try:
+            ranking = rank(replace(evidence, reranked=_opinions(query.text, rows, pool)))
+        except EmbeddingUnavailable:
+            degraded = True
+    return Found(list(_hits(ranking, query.limit, pieces, words)), degraded)
 
 
-def warm_up() -> None:
-    """Load now what the first search would otherwise wait for."""
-    embedder().queries([clip("warm up", QUERY_TOKENS)])
+def _pool_size(query: Query) -> int:
+    return max(POOL, 2 * query.limit)
+
+
+def _extended(rows: np.ndarray, ids: np.ndarray, candidates: Candidates) -> np.ndarray:
+    """The rows, and those of these entries that are too old to be among them."""
+    older = ids[~np.isin(ids, rows["id"])]
+    if not len(older):
+        return rows
+    return np.concatenate([rows, candidates.with_neighbours(older)], dtype=ROW)
+
+
+def _by_row(
+    rows: np.ndarray, ids: np.ndarray, values: np.ndarray, missing: float = 0
+) -> np.ndarray:
+    """Values that are given for `ids`, in the order of `rows`."""
+    if not len(ids):
+        return np.full(len(rows), missing, float)
+    order = np.argsort(ids)
+    found = order[np.searchsorted(ids, rows["id"], sorter=order) % len(ids)]
+    return np.where(ids[found] == rows["id"], values[found], missing)
+
+
+def _opinions(text: str, rows: np.ndarray, pool: list[Piece]) -> np.ndarray:
+    logits = np.array(rerank_scores(text, [labelled(piece.label, piece.text) for piece in pool]))
+    ids = np.array([piece.id for piece in pool])
+    return _by_row(rows, ids, (1 + np.tanh(logits / 8)) / 2)
+
+
+def _hits(ranking: Ranking, limit: int, pieces: dict[int, Piece], words: Words) -> Iterator[Hit]:
+    signals = {name: parts[:limit].tolist() for name, parts in ranking.signals.items()}
+    for place, entry_id in enumerate(ranking.ids[:limit].tolist()):
+        if piece := pieces.get(entry_id):
+            # "Thanks" is very like an earlier "thanks", but asks about nothing.
+            relevant = bool(ranking.relevant[place] and words.plain)
+            yield Hit(
+                source=piece.source,
+                item_id=piece.item_id,
+                text=piece.text,
+                score=float(ranking.scores[place]),
+                relevant=relevant and not names_another(piece.text, words.identifiers),
+                signals={name: parts[place] for name, parts in signals.items()},
+            )

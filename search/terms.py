@@ -34,6 +34,6 @@ def whole(identifier: str) -> str:
     return f"={identifier}"
 
 
-def speaker(keyword: str) -> str:
-    """The term for a word in the name of who spoke, as opposed to who was spoken of."""
-    return f"@{keyword}"
+def speaker_terms(words: Iterable[str]) -> set[str]:
+    """The terms for the name of who spoke, as opposed to who was spoken of."""
+    return {f"@{word}" for word in words if len(word) > 1}

@@ -24,13 +24,15 @@ class Entry(TenantModel):
     label = models.TextField(blank=True)
     # Hashes of the keywords, salted with the owner: each posting list holds one owner's entries.
     terms = ArrayField(models.BigIntegerField())
-    # What ranking needs to know of the text: how many keywords it has, and if it is a question.
+    # What ranking needs to know of the text: its number of keywords, whether it asks a question,
+    # and whether it speaks in the first person.
     length = models.IntegerField(default=0)
     asks = models.BooleanField(default=False)
+    personal = models.BooleanField(default=False)
     # The session or document, and the item's place in it, by which neighbours are found.
     thread = models.UUIDField(null=True)
     position = models.IntegerField(default=0)
-    # The period in which the item holds. Past its end, only a search `as_of` an earlier time sees it.
+    # The period in which the item holds. Afterwards only a search `as_of` that time sees it.
     created_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
     importance = models.FloatField(default=0.5)
@@ -50,4 +52,8 @@ class Entry(TenantModel):
 
     def passage(self) -> str:
         """The text to embed."""
-        return f"{self.label}: {self.text}" if self.label else self.text
+        return labelled(self.label, self.text)
+
+
+def labelled(label: str, text: str) -> str:
+    return f"{label}: {text}" if label else text
