@@ -79,8 +79,8 @@ def _chart(figures: Sequence[Figure]) -> str:
         top += GAP
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{LABELS + WIDTH + 170}" height="{top}" '
-            'font-family="sans-serif" font-size="13" fill="#1c1917" role="img">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{LABELS + WIDTH + 170}" '
+            f'height="{top}" font-family="sans-serif" font-size="13" fill="#1c1917" role="img">',
             "<title>Jide beside mem0</title>",
             '<rect width="100%" height="100%" fill="white"/>',
             *shapes,

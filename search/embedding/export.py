@@ -60,10 +60,13 @@ class Pipeline(torch.nn.Module):
 
 
 def export(kind: Kind, name: str, device: str, folder: Path) -> None:
-    print(f"Downloading {name}, once.", flush=True)
+    print(f"Fetching {name}, once.", flush=True)
     reference = Reference(kind, name, device, download=True)
     manifest = reference.describe()
     manifest.write(folder)
+    prompted = manifest.query_prompt or manifest.passage_prompt
+    if prompted and not all(getattr(each, "include_prompt", True) for each in reference.model):
+        raise ValueError("its pooling skips the prompt, whose length an export cannot know")
     if reference.model.device.type == "cpu":
         print("Tuning it for this CPU, which takes about half a minute.", flush=True)
         write_tokenizer(reference, folder)

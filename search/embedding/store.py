@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,8 +56,11 @@ def prepared(kind: Kind, name: str) -> Path:
 
 
 def _export(kind: Kind, name: str, folder: Path) -> None:
+    prefix = f".{digest(folder.name)}-"
+    for abandoned in folder.parent.glob(f"{prefix}*"):  # By a process that was killed.
+        shutil.rmtree(abandoned, ignore_errors=True)
     # In a process of its own, since torch takes a gigabyte and never gives it back.
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=prefix) as scratch:
         draft = Path(scratch, "model")
         draft.mkdir()
         # -P keeps a stray `search.py` in the working folder from being imported.
