@@ -44,7 +44,9 @@ def locomo(bench: Bench) -> Iterator[Figure]:
             sample = [(user, question.query) for user, _, question in turn[::2]]
             defaults += timed(partial(search, client), sample)
             contexts += timed(partial(context, client), sample)
-            for user, place, question in turn if mem0 else ():
+            if not mem0:
+                continue
+            for user, place, question in turn:
                 ids, seconds = mem0.search(user, question.query, LIMIT)
                 peer_times.append(seconds * 1000)
                 theirs.append(scoring.evidence_found(place, question, ids))

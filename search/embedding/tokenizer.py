@@ -17,8 +17,8 @@ def load_tokenizer(folder: Path) -> Callable[..., Inputs]:
         return PieceTokenizer(folder)
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
 
-    def tokenize(*texts: str) -> Inputs:
-        encoding = tokenizer.encode(*texts)
+    def tokenize(text: str, pair: str | None = None) -> Inputs:
+        encoding = tokenizer.encode(text, pair)
         return _batch(input_ids=encoding.ids, token_type_ids=encoding.type_ids)
 
     return tokenize
