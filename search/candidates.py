@@ -1,10 +1,10 @@
 """The SQL of a search. Each statement's cost is bounded, however much a tenant or customer holds.
 
-Rows come back packed in one byte string that numpy reads in place: making Python objects of them
+Rows come back packed in one byte string that numpy reads at once: making Python objects of them
 would take longer than the query, and would keep the GIL from the thread that embeds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -26,14 +26,16 @@ POSTINGS = 1000
 # A shelf's size enters only a logarithm, so counting further would change nothing.
 COUNTED = 10_000
 
-# `IS TRUE` keeps the planner off the index on tenant, which would read every customer's rows.
-_VISIBLE = """
+_ID = np.dtype(np.int64)
+# `IS TRUE` keeps the planner from answering these by an index, as it would while the table is
+# small: the one on tenant, or the whole of the one on time, reads every customer's rows.
+_LIVE = """
     (e.tenant_id = %(tenant)s AND (e.end_user_id IS NULL OR e.end_user_id = %(end_user)s::uuid)
-    AND (e.expires_at IS NULL OR e.expires_at > %(at)s)
-    AND e.created_at BETWEEN coalesce(%(since)s::timestamptz, '-infinity')
-                         AND coalesce(%(until)s::timestamptz, 'infinity')
-    AND (e.source <> ALL(%(restricted)s::text[])
-         OR e.item_id IN (SELECT unnest(%(only)s::uuid[])))) IS TRUE
+     AND (e.expires_at IS NULL OR e.expires_at > %(at)s)) IS TRUE
+"""
+_VISIBLE = f"""
+    {_LIVE} AND (e.created_at BETWEEN %(since)s::timestamptz AND %(until)s::timestamptz) IS TRUE
+    AND (e.source <> ALL(%(restricted)s::text[]) OR e.item_id IN (SELECT unnest(%(only)s::uuid[])))
 """
 _SHELVES = "unnest(%(owners)s::uuid[], %(sources)s::text[]) WITH ORDINALITY s(owner, source, n)"
 _ON_SHELF = "coalesce(e.end_user_id, e.tenant_id) = s.owner AND e.source = s.source"
@@ -79,7 +81,7 @@ _ALLOWED = f"""
 """
 _PIECES = f"""
     SELECT e.id, e.source, e.item_id, e.label, e.text FROM search_entry e
-    WHERE e.id = ANY(%(ids)s::bigint[]) AND {_VISIBLE}
+    WHERE e.id = ANY(%(ids)s::bigint[]) AND {_LIVE}
 """
 
 
@@ -103,44 +105,44 @@ class Candidates:
 
     def __init__(self, query: Query, at: datetime) -> None:
         self.shelves = _shelves(query)
-        only = query.only or {}
+        only = {Source(source): item_ids for source, item_ids in (query.only or {}).items()}
         self._params = {
             "end_user": query.end_user_id,
             "at": at,
-            "since": query.since,
-            "until": min(filter(None, (query.until, query.as_of)), default=None),
-            "restricted": list(only),
-            "only": [item_id for item_ids in only.values() for item_id in item_ids],
-            "owners": [shelf.owner for shelf in self.shelves],
-            "sources": [str(shelf.source) for shelf in self.shelves],
+            "since": query.since or "-infinity",
+            "until": min(filter(None, (query.until, query.as_of)), default="infinity"),
+            "restricted": _array(only),
+            "only": _array(item_id for item_ids in only.values() for item_id in item_ids),
+            "owners": _array(shelf.owner for shelf in self.shelves),
+            "sources": _array(shelf.source for shelf in self.shelves),
         }
 
     def all_ids(self) -> list[int]:
         with indexed_plans():
-            return self._packed(_ALLOWED, ">i8").tolist()
+            return self._packed(_ALLOWED, _ID).tolist()
 
     def latest(self) -> tuple[int, np.ndarray]:
         """How many entries the shelves hold, and the latest rows of each."""
         found = select(lambda *columns: columns, _LATEST, **self._params)
-        return sum(size for size, _ in found), np.frombuffer(b"".join(r for _, r in found), ROW)
+        return sum(size for size, _ in found), _unpack(b"".join(rows for _, rows in found), ROW)
 
     def postings(self, terms: Sequence[str]) -> list[Postings]:
         def read(number: int, ids: bytes) -> Postings:
-            return Postings(terms[number % len(terms)], np.frombuffer(ids, ">i8"))
+            return Postings(terms[number % len(terms)], _unpack(ids, _ID))
 
         hashes = [term for shelf in self.shelves for term in shelf.hashes(terms)]
-        return select(read, _POSTINGS, terms=hashes, **self._params)
+        return select(read, _POSTINGS, terms=_array(hashes), **self._params)
 
-    def with_neighbours(self, ids: np.ndarray) -> np.ndarray:
-        return self._packed(_WITH_NEIGHBOURS, ROW, ids=ids.tolist())
+    def with_neighbours(self, ids: Iterable[int]) -> np.ndarray:
+        return self._packed(_WITH_NEIGHBOURS, ROW, ids=_array(ids))
 
-    def pieces(self, ids: np.ndarray) -> dict[int, Piece]:
+    def pieces(self, ids: Iterable[int]) -> dict[int, Piece]:
         return {
-            piece.id: piece for piece in select(Piece, _PIECES, ids=ids.tolist(), **self._params)
+            piece.id: piece for piece in select(Piece, _PIECES, ids=_array(ids), **self._params)
         }
 
-    def _packed(self, sql: str, dtype: Any, **params: Any) -> np.ndarray:
-        return np.frombuffer(select(bytes, sql, **params, **self._params)[0], dtype)
+    def _packed(self, sql: str, dtype: np.dtype, **params: Any) -> np.ndarray:
+        return _unpack(select(bytes, sql, **params, **self._params)[0], dtype)
 
 
 @contextmanager
@@ -157,6 +159,15 @@ def indexed_plans() -> Iterator[None]:
                 " set_config('plan_cache_mode', 'force_generic_plan', true)"
             )
         yield
+
+
+def _unpack(packed: bytes, dtype: np.dtype) -> np.ndarray:
+    return np.frombuffer(packed, dtype.newbyteorder(">")).astype(dtype)
+
+
+def _array(values: Iterable[int | UUID | str]) -> str:
+    """Ids or sources as an array's text, which is ten times as quick as psycopg's adapting a list."""
+    return "{" + ",".join(map(str, values)) + "}"
 
 
 def _shelves(query: Query) -> list[Shelf]:

@@ -51,8 +51,7 @@ class Changes(TypedDict, total=False):
 def add(items: Iterable[Item]) -> None:
     """Index items whole: by keyword once the transaction commits, and by meaning soon after."""
     entries = [_entry(item, piece) for item in items for piece in split(item.text)]
-    if entries:
-        outbox.owe(Entry.objects.bulk_create(entries, batch_size=BATCH))
+    outbox.owe(Entry.objects.bulk_create(entries, batch_size=BATCH))
 
 
 def remove(item_ids: Iterable[UUID]) -> None:
@@ -63,9 +62,9 @@ def remove(item_ids: Iterable[UUID]) -> None:
 
 def update(item_ids: Iterable[UUID], **fields: Unpack[Changes]) -> None:
     entries = _entries_of(item_ids)
-    entries.update(**fields)
     if "expires_at" in fields:  # The only one of these that Milvus holds too.
-        _owe_vectors(entries)
+        _owe_vectors(entries.exclude(expires_at=fields["expires_at"]))
+    entries.update(**fields)
 
 
 def move(positions: Mapping[UUID, int]) -> None:
@@ -81,8 +80,7 @@ def _entries_of(item_ids: Iterable[UUID]) -> QuerySet[Entry]:
 
 
 def _owe_vectors(entries: QuerySet[Entry]) -> None:
-    if changed := list(entries.only("end_user_id", "source")):
-        outbox.owe(changed)
+    outbox.owe(entries.only("id"))
 
 
 def _entry(item: Item, piece: str) -> Entry:

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 
 import Stemmer
 
-from search.stop_words import STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
+from search.stop_words import SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
 
 # Scripts written without spaces between words: Thai, kana and Chinese. Hangul glues on particles.
 _UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
@@ -43,6 +43,11 @@ def identifiers(text: str) -> set[str]:
     """Order numbers, phone numbers and other codes, in lower case and without hyphens."""
     words = (word for _, word in _TOKEN.findall(normalise(text)) if not _DATE.fullmatch(word))
     return {code for code in map(_joined, words) if len(code) > 2 and _CODE.search(code)}
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether the text is only a greeting, thanks or assent."""
+    return not keywords(SMALL_TALK.sub(" ", STOP_PAIRS.sub(" ", normalise(text))))
 
 
 def endings(identifier: str) -> list[str]:

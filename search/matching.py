@@ -8,7 +8,7 @@ from math import log, sqrt
 import numpy as np
 
 from search.candidates import POSTINGS, Postings
-from search.keywords import identifiers, keywords
+from search.keywords import identifiers, is_small_talk, keywords
 from search.terms import speaker_terms, text_terms, whole
 
 MAX_KEYWORDS = 96
@@ -25,6 +25,7 @@ class Words:
 
     plain: set[str]
     identifiers: set[str]
+    small_talk: bool
 
     @classmethod
     def of(cls, text: str, dates: Sequence[tuple[int, int]] = ()) -> "Words":
@@ -34,7 +35,7 @@ class Words:
             undated = undated[:start] + " " * (end - start) + undated[end:]
         codes = sorted(identifiers(undated))[:MAX_IDENTIFIERS]
         spoken = list(dict.fromkeys(keywords(text)))[:MAX_KEYWORDS]
-        return cls({*spoken, *text_terms(" ".join(codes))}, set(codes))
+        return cls({*spoken, *text_terms(" ".join(codes))}, set(codes), is_small_talk(text))
 
     @property
     def terms(self) -> list[str]:

@@ -26,19 +26,21 @@ DECAY = 0.05
 DAYS_AFTER, DAYS_BEFORE = 5, 1.5
 
 HALF_SCORE = 3.0  # The total that scores 0.5: a typical answer that shares no word.
-RELEVANT = 0.55
+RELEVANT_MEANING = 0.62
+RELEVANT_KEYWORDS = 0.75
+SHORT_TURN = 6  # Keywords.
 
-# Big-endian, as Postgres sends it. `item` and `thread` are hashes of ids; times are Unix seconds.
+# `item` and `thread` are hashes of ids; times are Unix seconds.
 ROW = np.dtype(
     [
-        ("id", ">i8"),
-        ("item", ">i8"),
-        ("thread", ">i8"),
-        ("position", ">i4"),
-        ("length", ">i4"),
-        ("created", ">f8"),
-        ("touched", ">f8"),  # NaN for what never decays.
-        ("importance", ">f8"),
+        ("id", "i8"),
+        ("item", "i8"),
+        ("thread", "i8"),
+        ("position", "i4"),
+        ("length", "i4"),
+        ("created", "f8"),
+        ("touched", "f8"),  # NaN for what never decays.
+        ("importance", "f8"),
         ("asks", "?"),
         ("personal", "?"),
         ("is_message", "?"),
@@ -113,7 +115,7 @@ def rank(evidence: Evidence) -> Ranking:
     # Each step of this outweighs all the rest, since order numbers look alike to a model.
     add("identifier", evidence.identifier[best] * (total.max(initial=0) + 1))
 
-    relevant = _bears_on_query(evidence, floor)[best]
+    relevant = _bears_on_query(evidence, similarity)[best]
     relevant |= relevant[lender] & _answers(rows, lender)
     order = np.lexsort((-rows["id"], -rows["created"], -total))
     scale = total / (total**2 + HALF_SCORE**2)
@@ -125,10 +127,14 @@ def rank(evidence: Evidence) -> Ranking:
     )
 
 
-def _bears_on_query(evidence: Evidence, floor: float) -> np.ndarray:
-    # An entry that is not embedded yet is judged by its keywords alone.
-    similarity = np.where(np.isnan(evidence.similarity), max(floor, 0), evidence.similarity)
-    return (similarity + evidence.keywords >= RELEVANT) | (evidence.identifier > 0)
+def _bears_on_query(evidence: Evidence, similarity: np.ndarray) -> np.ndarray:
+    rows, keywords = evidence.rows, evidence.keywords
+    # To an embedder, "OK then" is rather like any short query.
+    shortness = np.minimum(np.log((rows["length"] + 1) / SHORT_TURN), 0) * rows["is_message"]
+    by_meaning = similarity + keywords / 4 + shortness / 2 >= RELEVANT_MEANING
+    keywords_only = np.isnan(evidence.similarity).all()
+    by_keywords = keywords >= RELEVANT_KEYWORDS / (2 if keywords_only else 1)
+    return by_meaning | by_keywords | (evidence.identifier > 0)
 
 
 def _answers(rows: np.ndarray, lender: np.ndarray) -> np.ndarray:

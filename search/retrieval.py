@@ -16,7 +16,7 @@ from search.keywords import names_another
 from search.matching import Words, match
 from search.models.entry import labelled
 from search.query import Found, Hit, Query
-from search.ranking import ROW, Evidence, Ranking, rank
+from search.ranking import Evidence, Ranking, rank
 from search.rerank import rerank_scores
 from search.tokens import CLIPPED, clip
 from tenants.scope import current_tenant
@@ -110,10 +110,8 @@ def _pool_size(query: Query) -> int:
 
 def _extended(rows: np.ndarray, ids: np.ndarray, candidates: Candidates) -> np.ndarray:
     """The rows, and those of these entries that are too old to be among them."""
-    older = ids[~np.isin(ids, rows["id"])]
-    if not len(older):
-        return rows
-    return np.concatenate([rows, candidates.with_neighbours(older)], dtype=ROW)
+    older = set(ids.tolist()).difference(rows["id"].tolist())
+    return np.concatenate([rows, candidates.with_neighbours(older)]) if older else rows
 
 
 def _by_row(
@@ -138,7 +136,7 @@ def _hits(ranking: Ranking, limit: int, pieces: dict[int, Piece], words: Words) 
     for place, entry_id in enumerate(ranking.ids[:limit].tolist()):
         if piece := pieces.get(entry_id):
             # "Thanks" is very like an earlier "thanks", but asks about nothing.
-            relevant = bool(ranking.relevant[place] and words.plain)
+            relevant = bool(ranking.relevant[place]) and not words.small_talk
             yield Hit(
                 source=piece.source,
                 item_id=piece.item_id,

@@ -18,4 +18,10 @@ STOP_WORDS = frozenset(_ENGLISH.split())
 STOP_CHARACTERS = frozenset(
     "的了着过是在有和与及或也都就还又我你您他她它们这那哪个些吗呢吧啊呀哦嗯啦么什怎谁请把被给"
 )
+# Made of words that mean something elsewhere, as in "deliver in the morning".
+SMALL_TALK = re.compile(
+    r"\b(?:good (?:morning|afternoon|evening|night)|have a \w+ day|got it|a lot|see you"
+    r"|no problem|sounds good|good|great|fine|cool|nice|perfect|sure|right|alright|much|cheers)\b"
+    r"|[早晚]上好|[上中下]午好|[早晚]安|明白了?|知道了|没问题|没事了?|辛苦了|非常|可以|拜拜|[好行对哈]"
+)
 STOP_PAIRS = re.compile("为什么|什么|怎么样|怎么|如何|请问|谢谢|多谢|感谢|你好|您好|好的|再见|一下")
