@@ -35,6 +35,7 @@ LOGGING = {
         # Django's own handlers would mail a report of the request, body and all.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},  # Its warnings quote whatever path was asked for.
+        "psycopg.pool": {"level": "ERROR"},  # It would report every attempt to reconnect.
         "config.requests": {"level": "INFO" if env.bool("LOG_REQUESTS", False) else "WARNING"},
     },
 }
