@@ -1,6 +1,6 @@
 from django.urls import path
 
-from bots.api import memories, reading
+from bots.api import gateway, memories, reading
 
 urlpatterns = [
     path("search", reading.SearchView.as_view()),
@@ -10,5 +10,6 @@ urlpatterns = [
     path("memories/<uuid:id>/history", memories.HistoryView.as_view()),
     path("memories/<uuid:id>/archive", memories.ArchiveView.as_view()),
     path("memories/<uuid:id>/restore", memories.RestoreView.as_view()),
+    path("chat/completions", gateway.CompletionsView.as_view()),
     path("feedback", memories.FeedbackView.as_view()),
 ]

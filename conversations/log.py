@@ -61,8 +61,15 @@ def append_messages(
     window_tokens: int | None = None,
 ) -> Appended:
     """Add OpenAI-format messages to a session, skipping those whose `id` it already has."""
-    end_user = claim_end_user(user_id)
-    session = open_session(end_user, session_id)
+    session = open_session(claim_end_user(user_id), session_id)
+    if window_tokens:
+        session.window_tokens = window_tokens
+        session.save(update_fields=["window_tokens"])
+    return append_to(session, messages)
+
+
+def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
+    """Like `append_messages`, for a caller that holds the customer's lock."""
     ids = [message["id"] for message in messages if message.get("id") is not None]
     known = {m.external_id: m for m in session.messages.filter(external_id__in=ids)}
     last = session.messages.filter(position=session.last_position).first()
@@ -70,7 +77,7 @@ def append_messages(
     posted, new = [], []
     for number, message in enumerate(messages):
         draft = _draft(session, message, after=last)
-        _refuse_replay(end_user, draft, number)
+        _refuse_replay(session.end_user, draft, number)
         if (last := known.get(draft.external_id)) is None:
             last = draft
             session.last_position = draft.position = session.last_position + 1
@@ -84,8 +91,7 @@ def append_messages(
             raise Refused(f"messages.{number}.id: A different message of this session has this id.")
         posted.append(last)
 
-    if new or window_tokens:
-        session.window_tokens = window_tokens or session.window_tokens
+    if new:
         Message.objects.bulk_create(new)
         index_messages((message, message.body) for message in new)
         work.note_messages(session, new)
@@ -109,6 +115,16 @@ def open_session(end_user: EndUser, session_id: str) -> Session:
 def session_hash(user_id: str, session_id: str) -> str:
     """What stands for a deleted session. No id holds a NUL, so it is no person's hash."""
     return person_hash(f"{user_id}\0{session_id}")
+
+
+def masked(messages: Iterable[dict[str, Any]], *, after: Body | None = None) -> list[Body]:
+    """Messages as they may be stored or sent to a model. `after` is the one before them."""
+    bodies = []
+    for message in messages:
+        body = {name: value for name, value in message.items() if name not in OUR_FIELDS}
+        after = mask(storable(body), after=text_of(after or {}))
+        bodies.append(after)
+    return bodies
 
 
 def index_messages(messages: Iterable[tuple[Message, Body]]) -> None:
@@ -157,8 +173,7 @@ def _turn(
 
 
 def _draft(session: Session, message: dict[str, Any], *, after: Message | None) -> Message:
-    body = {name: value for name, value in message.items() if name not in OUR_FIELDS}
-    body = mask(storable(body), after=text_of(after.body) if after else "")
+    (body,) = masked([message], after=after.body if after else None)
     said_at = message.get("created_at") or now()
     # UTC is how machines write times, so it says nothing of where the speaker is.
     offset = said_at.utcoffset()

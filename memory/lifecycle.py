@@ -2,17 +2,18 @@
 
 import copy
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.drafts import fingerprint, set_expiry
 from memory.indexing import index_memories, reindex_memory, update_standing
-from memory.models import Citation, Conflict, Memory, Status
+from memory.models import Citation, Conflict, Memory, Speaker, Status
 from search import index
 from tenants import audit
 from tenants.audit import Actor
@@ -45,6 +46,15 @@ def lock_memory(memory: Memory) -> None:
     """Lock a memory's owner, and read it again, in order to change it."""
     lock_for_change(memory.end_user_id)
     memory.refresh_from_db()
+
+
+def resting_on(messages: Iterable[Any]) -> QuerySet[Memory]:
+    """The memories that came from these messages and from nowhere else."""
+    cited = Citation.objects.filter(memory=OuterRef("pk"))
+    return Memory.objects.filter(
+        ~Exists(cited.exclude(message__in=messages)),
+        id__in=Citation.objects.filter(message__in=messages).values("memory"),
+    ).exclude(speaker=Speaker.RECORD)
 
 
 def owe_comparison() -> None:

@@ -23,7 +23,12 @@ from tenants.audit import OPERATOR
 from tenants.models import EndUser, Role, Tenant, allow_log_deletion
 from tenants.scope import tenant_scope
 
-pytest_plugins = ["tests.support.services", "tests.support.live", "tests.support.model"]
+pytest_plugins = [
+    "tests.support.services",
+    "tests.support.live",
+    "tests.support.model",
+    "tests.support.world",
+]
 
 settings.register_profile(
     "jide",

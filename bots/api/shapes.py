@@ -178,7 +178,16 @@ class SearchOut(serializers.Serializer):
     )
 
 
-class ContextIn(Reading):
+class ContextOptions(Reading):
+    max_tokens = serializers.IntegerField(
+        min_value=1, max_value=MAX_WINDOW, required=False, help_text="Default: 2,000."
+    )
+    recall = serializers.ChoiceField(["auto", "always", "never"], default="auto")
+    limit = serializers.IntegerField(min_value=1, max_value=50, default=5, help_text="Of memories.")
+    rewrite = serializers.BooleanField(default=False, help_text="Let the model complete the query.")
+
+
+class ContextIn(ContextOptions):
     user_id = ExternalId()
     session_id = ExternalId(required=False)
     query = Text(
@@ -188,10 +197,6 @@ class ContextIn(Reading):
         allow_null=True,
         help_text="Default: the session's last user message.",
     )
-    max_tokens = serializers.IntegerField(min_value=1, max_value=MAX_WINDOW, default=2000)
-    recall = serializers.ChoiceField(["auto", "always", "never"], default="auto")
-    limit = serializers.IntegerField(min_value=1, max_value=50, default=5, help_text="Of memories.")
-    rewrite = serializers.BooleanField(default=False, help_text="Let the model complete the query.")
 
 
 class ConflictOut(serializers.Serializer):

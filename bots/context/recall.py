@@ -7,6 +7,7 @@ from uuid import UUID
 from bots.context.request import ContextRequest
 from bots.records import MemoryRecord, latest_memories, standing_memories
 from bots.results import Result, latest_first, load
+from bots.search import PERSONAL
 from conversations.rewriting import rewrite_query
 from conversations.turns import Turn
 from documents.citations import chunk_ids
@@ -20,6 +21,7 @@ from search.retrieval import Found, Query, start
 from search.tokens import clip
 
 HITS = 12  # Beyond the limit on memories: room for messages, documents and what is shown already.
+FEWEST = 3  # How many come, however weak, when the customer asks what is remembered.
 LATEST_TASKS = 3
 PREVIOUS_TURN_TOKENS = 60
 
@@ -61,9 +63,10 @@ def start_recall(
         if text:
             recalled.paths = paths_for_context(text, end_user_id)
         answer = found()
-        hits = [hit for hit in answer.hits if hit.relevant]
-        if eager and (asked.recall == "always" or not hits):
-            hits = [hit for hit in answer.hits if hit.relevant or hit.source != Source.DOCUMENTS]
+        unconditional = 0 if not eager else asked.limit if asked.recall == "always" else FEWEST
+        standing = {memory.id for memory in recalled.standing}
+        others = [h for h in answer.hits if h.item_id not in standing and h.source in PERSONAL]
+        hits = [hit for hit in answer.hits if hit.relevant or hit in others[:unconditional]]
         loaded = load(hits, known=[*recalled.standing, *recalled.latest])
         recalled.results = latest_first(loaded, add_missing=Source.MEMORIES in asked.sources)
         recalled.memories, recalled.degraded = loaded.memories, answer.degraded

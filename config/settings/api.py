@@ -4,6 +4,8 @@ from config.settings.env import env
 
 RATE_LIMIT = env.int("RATE_LIMIT", 500)  # Requests a second, for each key.
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.int("MAX_REQUEST_MB", 20) * 2**20
+# Models that gateway clients may name, beside JIDE_LLM_MODEL. If empty, all get that one.
+GATEWAY_MODELS = env.list("GATEWAY_MODELS", default=[])
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.auth.KeyAuthentication"],

@@ -54,7 +54,7 @@ def route(roles: Collection[str], **parts: Any) -> Callable[[Callable[..., Any]]
             if declared.query or request.query_params:
                 values |= _parse(declared.query or Strict, _single_values(request))
             if declared.body or request.data:
-                values |= _parse(declared.body or Strict, request.data)
+                values |= _parse(declared.body or Strict, view.body())
             return handler(view, **values)
 
         handle.route = declared  # type: ignore[attr-defined]
@@ -106,6 +106,9 @@ class TenantView(APIView):
     @property
     def actor(self) -> Actor:
         return self.caller.actor
+
+    def body(self) -> Any:
+        return self.request.data
 
     def require(self, roles: Collection[str]) -> None:
         if self.caller.role not in roles:

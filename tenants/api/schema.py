@@ -43,7 +43,8 @@ class RouteSchema(AutoSchema):
 
     def get_response_serializers(self) -> Any:
         replies = self.route.replies or {200: _page_of(self.route.page_of)}
-        return dict.fromkeys([400, 401, 403, 404, 409, 413, 415, 429, 503], Error) | replies
+        error = getattr(self.view, "error_shape", Error)
+        return dict.fromkeys([400, 401, 403, 404, 409, 413, 415, 429, 503], error) | replies
 
     def get_operation_id(self) -> str:
         name = super().get_operation_id()

@@ -1,0 +1,139 @@
+"""The chat-completions route. It follows OpenAI where that differs from the rest of the API."""
+
+import json
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+from django.conf import settings
+from django.http import StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.response import Response
+
+from bots.api.shapes import ContextOptions
+from bots.gateway import completion
+from conversations import llm
+from conversations.api.shapes import ChatMessage, Open
+from conversations.llm_errors import ModelError
+from conversations.turns import PROMPT_ROLES
+from tenants.api.base import BOTS, TenantView, route
+from tenants.api.errors import Unavailable
+from tenants.api.fields import ExternalId
+from tenants.text import map_strings, storable
+
+MAX_HISTORY = 5000
+HEADERS = {"user_id": "X-User-Id", "session_id": "X-Session-Id"}
+ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+class CompletionIn(Open):
+    """Any other field goes to the model as it is."""
+
+    user_id = ExternalId(required=False, help_text="Or the header X-User-Id.")
+    session_id = ExternalId(required=False, help_text="Or the header X-Session-Id.")
+    memory = ContextOptions(required=False, help_text="`max_tokens` defaults to the window.")
+    model = serializers.CharField(required=False, max_length=255)
+    messages = ChatMessage(many=True, min_length=1, max_length=MAX_HISTORY)  # type: ignore[call-arg]
+    stream = serializers.BooleanField(required=False, allow_null=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for name, header in HEADERS.items():
+            if name not in attrs:
+                raise ValidationError({name: f"Give it in the body or as {header}."}, "required")
+        if all(message["role"] in PROMPT_ROLES for message in attrs["messages"]):
+            raise ValidationError({"messages": "Give at least one message that is not a prompt."})
+        ours = {name: attrs.pop(name) for name in HEADERS} | {"memory": attrs.pop("memory", {})}
+        return ours | {"request": storable(attrs)}
+
+
+class Completion(serializers.Serializer):
+    """The model's own reply, in OpenAI's format."""
+
+
+class OpenAIFault(serializers.Serializer):
+    message = serializers.CharField()
+    type = serializers.CharField()
+    param = serializers.CharField(allow_null=True)
+    code = serializers.CharField(allow_null=True)
+
+
+class OpenAIError(serializers.Serializer):
+    error = OpenAIFault()
+
+
+class CompletionsView(TenantView):
+    error_shape = OpenAIError
+
+    @extend_schema(parameters=[OpenApiParameter(h, location="header") for h in HEADERS.values()])
+    @route(BOTS, body=CompletionIn, replies={200: Completion, 502: OpenAIError})
+    def post(self, **asked: Any) -> HttpResponseBase:
+        """Answer a chat with the customer's memory in context, and record the turn."""
+        if not llm.configured():
+            raise Unavailable(
+                "No language model is configured. Set JIDE_LLM_BASE_URL, JIDE_LLM_MODEL and, "
+                "if it needs one, JIDE_LLM_API_KEY."
+            )
+        call = completion.prepare(**asked)
+        if not call.request.get("stream"):
+            return Response(storable(completion.complete(call)))
+        chunks = completion.stream(call)
+        # The first chunk is awaited here, so that a refusal still gets its own status.
+        events = _events(next(chunks), chunks)
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
+
+    def body(self) -> Any:
+        if not isinstance(body := self.request.data, dict):
+            return body
+        for name, header in HEADERS.items():
+            if (given := self.request.headers.get(header)) is None:
+                continue
+            # WSGI reads a header's bytes as Latin-1. A broken one is then refused as a field.
+            given = given.encode("latin-1").decode(errors="surrogateescape")
+            if str(body.setdefault(name, given)) != given:
+                raise ValidationError({name: f"This differs from the header {header}."})
+        return body
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, ModelError):
+            status, body = _model_error(error)
+            pause = {"Retry-After": f"{error.retry_after:g}"} if error.retry_after else {}
+            return Response(body, status, headers=pause)
+        if isinstance(error, completion.UnknownModel):
+            error = NotFound({"model": str(error)}, "model_not_found")
+        response = super().handle_exception(error)
+        ours = response.data["error"]
+        response.data = _error(response.status_code, ours["message"], ours["field"], ours["code"])
+        return response
+
+
+def _events(first: dict[str, Any], rest: Generator[dict[str, Any], None, None]) -> Iterator[str]:
+    with closing(rest):
+        try:
+            for chunk in chain([first], rest):
+                yield f"data: {json.dumps(chunk)}\n\n"
+        except ModelError as error:
+            yield f"data: {json.dumps(_model_error(error)[1])}\n\n"
+        else:
+            yield "data: [DONE]\n\n"
+
+
+def _model_error(error: ModelError) -> tuple[int, dict[str, Any]]:
+    """The model's own status and reason, unless they are about the operator's key or network."""
+    if error.status is None or error.status < 400 or error.status in (401, 402, 403, 407):
+        return 502, _error(502, str(error), None, "upstream_error")
+    said = {name: value for name, value in error.said.items() if isinstance(value, str)}
+    body = _error(
+        error.status, said.get("message", str(error)), said.get("param"), said.get("code")
+    )
+    key = settings.LLM_API_KEY
+    return error.status, map_strings(lambda text: text.replace(key, "***") if key else text, body)
+
+
+def _error(status: int, message: str, param: str | None, code: str | None) -> dict[str, Any]:
+    kind = ERROR_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    return storable({"error": {"message": message, "type": kind, "param": param, "code": code}})

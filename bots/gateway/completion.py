@@ -1,0 +1,90 @@
+"""Passing a chat-completions request on to the model, with memory in place of its history."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+
+from bots.context import ContextRequest, build_context
+from bots.gateway.reply import Reply
+from bots.gateway.turn import OpenTurn, close_turn, open_turn
+from conversations import llm
+from conversations.llm_errors import ModelError, Remedy
+from conversations.log import masked
+from conversations.turns import PROMPT_ROLES, text_of, tokens_of
+from tenants.scope import current_tenant, tenant_scope
+
+USAGE = "gateway"
+
+
+class UnknownModel(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Call:
+    turn: OpenTurn
+    request: dict[str, Any]
+
+
+def prepare(user_id: str, session_id: str, request: dict[str, Any], memory: dict[str, Any]) -> Call:
+    """Record the client's turn, and make the model's request. `memory` adjusts the context."""
+    model = _allowed_model(request.get("model"))
+    prompts = [body for body in request["messages"] if body["role"] in PROMPT_ROLES]
+    chat = [body for body in request["messages"] if body["role"] not in PROMPT_ROLES]
+    turn = open_turn(user_id, session_id, chat)
+
+    window = turn.session.window
+    budget = max(window // 4, window - sum(map(tokens_of, turn.messages)))
+    query = "\n".join(text_of(body) for body in turn.messages if body["role"] == "user")
+    options = {"max_tokens": budget, **memory}
+    context = build_context(
+        ContextRequest(user_id, session_id, query, through=turn.earlier, **options)
+    )
+    messages = [*masked(prompts), *context.messages, *turn.messages]
+    return Call(turn, request | {"model": model, "messages": messages})
+
+
+def complete(call: Call) -> dict[str, Any]:
+    completion = llm.chat(**call.request)
+    reply = Reply()
+    reply.add(completion, "message")
+    close_turn(call.turn, reply.message)
+    llm.record_usage(USAGE, reply.usage, model=call.request["model"])
+    return completion
+
+
+def stream(call: Call) -> Generator[dict[str, Any], None, None]:
+    """The model's chunks. Closing this cancels the model's call, and records no reply."""
+    tenant, reply = current_tenant(), Reply()
+
+    def chunks() -> Generator[dict[str, Any], None, None]:
+        try:
+            with closing(llm.chat_stream(**call.request)) as upstream:
+                for chunk in upstream:
+                    was_finished = reply.finished
+                    reply.add(chunk, "delta")
+                    if reply.finished and not was_finished:
+                        # Before the client hears of the end, since it may write again at once.
+                        with tenant_scope(tenant):
+                            close_turn(call.turn, reply.message)
+                    yield chunk
+        finally:
+            if reply.message:
+                with tenant_scope(tenant):
+                    llm.record_usage(USAGE, reply.usage, model=call.request["model"])
+        if not reply.finished:
+            raise ModelError("The model's stream ended before its reply did.", Remedy.WAIT)
+
+    return chunks()
+
+
+def _allowed_model(name: str | None) -> str:
+    """Unless the operator has listed models, every request goes to the configured one."""
+    if not settings.GATEWAY_MODELS or not name:
+        return settings.LLM_MODEL
+    if name not in (allowed := [settings.LLM_MODEL, *settings.GATEWAY_MODELS]):
+        raise UnknownModel(f"This model is not allowed. Use one of: {', '.join(allowed)}.")
+    return name

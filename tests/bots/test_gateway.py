@@ -1,0 +1,255 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bots.gateway.turn import close_turn, open_turn
+from conversations.log import read_turns
+from conversations.models import Message, ModelUsage, Session
+from tenants.models import EndUser
+from tests.support.calls import close, memories, ok, remember
+from tests.support.model import KEY, error, tool_call
+
+PROMPT = {"role": "system", "content": "You are the north shop's assistant."}
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def assistant(content, **fields):
+    return {"role": "assistant", "content": content, **fields}
+
+
+def chat(api, *messages, session_id="chat-1", **fields):
+    body = {"user_id": "mei", "session_id": session_id, "model": "any", "messages": messages}
+    return api.post("chat/completions", body | fields)
+
+
+def events(response):
+    lines = b"".join(response.streaming_content).decode().split("\n\n")[:-1]
+    return [line if line == "data: [DONE]" else json.loads(line[6:]) for line in lines]
+
+
+def log(session_id="chat-1"):
+    return [turn.text for turn in read_turns(Session.objects.get(external_id=session_id).id)]
+
+
+def forwarded(model):
+    return model.asked("chat")[-1].body["messages"]
+
+
+def test_the_prompt_is_kept_memory_replaces_history_and_the_turn_is_recorded(bot, model, settle):
+    remember(bot, "Allergic to peanuts", type="constraint")
+    model.will_say("Try the fruit box.")
+
+    reply = ok(chat(bot, PROMPT, user("Any snacks?"), temperature=0.2, top_k=3))
+
+    prompt, notes, question = forwarded(model)
+    assert (prompt, question) == (PROMPT, user("Any snacks?"))
+    assert "Allergic to peanuts" in notes["content"]
+    request = model.asked("chat")[0].body
+    assert (request["temperature"], request["top_k"]) == (0.2, 3)
+    assert not {"user_id", "session_id", "memory"} & set(request)
+    assert reply["usage"]["total_tokens"] == 18
+    assert log() == ["Any snacks?", "Try the fruit box."]
+    assert ModelUsage.objects.get(purpose="gateway").prompt_tokens == 11
+
+
+def test_ids_may_come_as_headers_in_any_script(bot, model):
+    headers = {"X-User-Id": "王芳".encode().decode("latin-1"), "X-Session-Id": "7"}
+    body = {"messages": [user("你好")]}
+    path = "/api/v1/chat/completions"
+
+    ok(bot.client.post(path, body, "application/json", headers=headers))
+    assert EndUser.objects.get().external_id == "王芳"
+    clash = bot.client.post(path, body | {"user_id": "omar"}, "application/json", headers=headers)
+    assert ok(clash, 400)["error"]["param"] == "user_id"
+    assert "X-User-Id" in ok(bot.post("chat/completions", body), 400)["error"]["message"]
+
+
+@pytest.mark.parametrize("resends", [True, False])
+def test_yes_twice_is_stored_twice_and_nothing_else_is(bot, model, resends):
+    history = []
+    for _ in range(3):
+        history = [*(history if resends else []), user("yes")]
+        history.append(ok(chat(bot, PROMPT, *history))["choices"][0]["message"])
+
+    assert log() == ["yes", "Hello."] * 3
+    assert [message["content"] for message in forwarded(model)[1:]] == log()[:-1]
+
+
+def test_until_a_turn_is_answered_a_repeat_is_a_retry(bot, model):
+    model.will("chat", error(500))
+    assert chat(bot, user("yes")).status_code == 500
+    ok(chat(bot, user("yes")))
+    assert log() == ["yes", "Hello."]
+
+
+def test_a_regenerated_answer_replaces_the_first(bot, model):
+    history = [user("hi"), assistant("Hello."), user("Any snacks?")]
+    model.will_say("Crisps.")
+    model.will_say("Fruit.")
+    for _ in range(2):
+        ok(chat(bot, *history))
+
+    assert forwarded(model) == history
+    assert log() == ["hi", "Hello.", "Any snacks?", "Fruit."]
+    assert Message.objects.filter(role="user").count() == 2
+
+
+def test_an_edited_turn_replaces_the_first_and_what_was_learnt_from_it(bot, model, settle):
+    history = [user("hi"), assistant("Hello.")]
+    model.will_propose("My budget is 200k")
+    ok(chat(bot, *history, user("My budget is 200k")))
+    close(bot, "chat-1")
+    settle()
+    assert memories(bot) == ["My budget is 200k"]
+
+    ok(chat(bot, *history, user("My budget is 20k")))
+
+    assert forwarded(model) == [*history, user("My budget is 20k")]
+    assert log() == ["hi", "Hello.", "My budget is 20k", "Hello."]
+    assert memories(bot) == []
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("resends", [False, True])
+def test_tool_calls_and_their_results_pass_through(bot, model, stream, resends):
+    call = tool_call("track", order="订单 A7731")
+    question, result = (
+        user("Where is it?"),
+        {"role": "tool", "tool_call_id": "call_1", "content": "Faro"},
+    )
+    model.will_say(tool_calls=[call])
+    model.will_say("In Faro.")
+    turn = [question, assistant(None, tool_calls=[call]), result]
+
+    for messages in ([question], turn if resends else [result]):
+        reply = chat(bot, *messages, stream=stream, tools=[{"type": "function"}])
+        assert events(reply)[-1] == "data: [DONE]" if stream else ok(reply)
+
+    assert forwarded(model) == turn
+    assert log() == ["Where is it?", "", "Faro", "In Faro."]
+    ok(chat(bot, question, assistant("In Faro."), user("Thanks")))
+    assert Message.objects.count() == 6
+
+
+def test_an_image_in_the_current_turn_passes_through_whatever_its_size(bot, model):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "iVBO" * 50_000}}
+    ok(chat(bot, user([{"type": "text", "text": "Is it cracked?"}, image])))
+    assert forwarded(model)[0]["content"][1] == image
+
+
+def test_a_card_number_reaches_neither_the_model_nor_the_log(bot, model):
+    history = [user("My card is 4111 1111 1111 1111"), assistant("Hello."), user("Thanks")]
+    ok(chat(bot, history[0]))
+    ok(chat(bot, *history))
+
+    assert "4111 1111" not in "".join(request.text for request in model.requests)
+    assert log() == ["My card is ************1111", "Hello.", "Thanks", "Hello."]
+
+
+def test_the_model_is_shown_conflicts_and_told_to_ask(bot, model, settle):
+    remember(bot, "Shoe size 38")
+    remember(bot, "Shoe size 39")
+    settle()
+    ok(chat(bot, user("Order shoes in my size")))
+    assert "Ask the customer" in forwarded(model)[0]["content"]
+
+
+def test_a_resent_history_does_not_bring_back_a_deleted_session(bot, model):
+    history = [user("My locker is KX-4471"), assistant("Hello."), user("And another thing")]
+    ok(chat(bot, history[0]))
+    ok(bot.delete("sessions", user_id="mei", session_id="chat-1"), 204)
+
+    ok(chat(bot, *history))
+    ok(chat(bot, *history, assistant("Hello."), user("Bye")))
+
+    assert log() == ["And another thing", "Hello.", "Bye", "Hello."]
+    assert "KX-4471" not in "".join(request.text for request in model.requests[1:])
+
+
+def test_a_resent_history_does_not_bring_back_a_deleted_memory(bot, model, settle):
+    model.will_propose("I have asthma")
+    ok(chat(bot, user("I have asthma")))
+    close(bot, "chat-1")
+    settle()
+    ok(bot.delete(f"memories/{ok(bot.get('memories', user_id='mei'))['results'][0]['id']}"), 204)
+
+    ok(chat(bot, user("I have asthma"), assistant("Hello."), user("Any pillows?")))
+    assert "asthma" not in json.dumps(forwarded(model))
+
+
+def test_a_reply_is_not_recorded_for_a_session_deleted_meanwhile(bot, model):
+    model.will_say(
+        "Hi", meanwhile=lambda: bot.delete("sessions", user_id="mei", session_id="chat-1")
+    )
+    ok(chat(bot, user("hello")))
+    assert not Message.objects.exists()
+
+
+def test_under_a_legal_hold_only_the_present_turn_reaches_the_model(bot, model):
+    remember(bot, "Allergic to peanuts", type="constraint")
+    EndUser.objects.update(on_hold=True)
+    ok(chat(bot, user("hi"), assistant("Hello."), user("Any snacks?")))
+    assert forwarded(model) == [user("Any snacks?")]
+
+
+def test_a_dropped_or_broken_stream_records_no_reply(bot, model):
+    model.will_say("A long answer in many pieces.")
+    response = chat(bot, user("hi"), stream=True)
+    next(iter(response.streaming_content))
+    response.close()
+
+    model.will_say("A long answer in many pieces.", break_after=3)
+    assert events(chat(bot, user("hi"), stream=True))[-1]["error"]["type"] == "server_error"
+    assert log() == ["hi"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("upstream", "ours"), [(400, 400), (429, 429), (503, 503), (401, 502)])
+def test_errors_have_openais_shape_and_never_the_key(bot, model, stream, upstream, ours):
+    model.will("chat", error(upstream, f"Bad tools for {KEY}", code="bad_tools"))
+
+    fault = ok(chat(bot, user("hi"), stream=stream), ours)["error"]
+
+    assert set(fault) == {"message", "type", "param", "code"}
+    assert KEY not in str(fault)
+    assert ("Bad tools" in fault["message"]) == (upstream == ours)
+
+
+def test_the_operator_decides_which_models_are_used(bot, model, settings):
+    ok(chat(bot, user("one"), model="expensive"))
+    settings.GATEWAY_MODELS = ["small"]
+    ok(chat(bot, user("two"), model="small"))
+    refusal = ok(chat(bot, user("three"), model="expensive"), 404)["error"]
+
+    assert [request.body["model"] for request in model.requests] == [settings.LLM_MODEL, "small"]
+    assert refusal["code"] == "model_not_found"
+
+
+def test_without_a_model_the_error_says_what_to_set(bot):
+    assert "JIDE_LLM_MODEL" in ok(chat(bot, user("hi")), 503)["error"]["message"]
+    assert not Message.objects.exists()
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["yes", "no"]), st.sampled_from(["ok", "sure"]), st.booleans()),
+        max_size=6,
+    ),
+    st.sampled_from([0, 1000]),
+    st.uuids(),
+)
+def test_the_log_is_the_conversation_however_repetitive_and_retried(tenant, turns, history, id):
+    session_id, conversation = f"{id}-{Session.objects.count()}", []
+    for words, answer, retried in turns:
+        conversation.append(user(words))
+        for _ in range(1 + retried):
+            turn = open_turn("mei", session_id, conversation[-history - 1 :])
+        conversation.append(assistant(answer))
+        close_turn(turn, conversation[-1])
+        assert log(session_id) == [message["content"] for message in conversation]

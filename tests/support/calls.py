@@ -1,0 +1,42 @@
+"""Short forms of the calls that most API tests make. Each asserts success."""
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.content
+    return response.json() if response.content else None
+
+
+def fault(response, status=400):
+    """The field and message of an error, which must have the one shape."""
+    error = ok(response, status)["error"]
+    assert set(error) == {"code", "field", "message"}
+    return error
+
+
+def remember(api, content, user_id="mei", **fields):
+    return ok(api.post("memories", {"user_id": user_id, "content": content, **fields}), 201)
+
+
+def memories(api, user_id="mei", **filters):
+    return [m["content"] for m in ok(api.get("memories", user_id=user_id, **filters))["results"]]
+
+
+def search(api, query, user_id="mei", **fields):
+    return ok(api.post("search", {"user_id": user_id, "query": query, **fields}))["results"]
+
+
+def found(api, query, user_id="mei", **fields):
+    return [result["content"] for result in search(api, query, user_id, **fields)]
+
+
+def context(api, query=None, user_id="mei", session_id="later", **fields):
+    body = {"user_id": user_id, "session_id": session_id, "query": query, **fields}
+    return ok(api.post("context", body))
+
+
+def text_in(reply):
+    return "\n".join(str(message["content"]) for message in reply["messages"])
+
+
+def close(api, session_id, user_id="mei"):
+    ok(api.post("sessions/close", {"user_id": user_id, "session_id": session_id}), 202)
