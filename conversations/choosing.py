@@ -8,6 +8,7 @@ from conversations.excerpts import Excerpt
 from memory.contradiction import overrides
 
 RECENCY = 0.1  # The last excerpt's advantage over the first.
+FRAGMENT = 8  # Tokens added to each cost, or scraps of talk would win by being short.
 SUSPECTS = 5  # Later excerpts that are checked for a change of mind about each one chosen.
 
 
@@ -26,7 +27,7 @@ def choose(excerpts: Sequence[Excerpt], budget: int) -> list[Excerpt]:
             if thing not in told
         )
         value = news * excerpt.weight * (1 + RECENCY * place / len(excerpts))
-        return -excerpt.urgency, -value / excerpt.tokens, -place
+        return -excerpt.urgency, -value / (excerpt.tokens + FRAGMENT), -place
 
     queue = sorted(map(priority, range(len(excerpts))))
     while queue:
@@ -51,9 +52,12 @@ def choose(excerpts: Sequence[Excerpt], budget: int) -> list[Excerpt]:
 
 def may_disagree(later: Excerpt, earlier: Excerpt) -> bool:
     """A quick test that spares most pairs the slower `overrides`."""
-    if later.urgency or earlier.urgency:
-        return later.corrects or not later.words.isdisjoint(earlier.words)
-    return later.corrects or later.words <= earlier.words or earlier.words <= later.words
+    if later.corrects and len(later.words) <= 2:
+        return True
+    if later.words.isdisjoint(earlier.words):
+        return False
+    is_marked = later.corrects or later.urgency > 0 or earlier.urgency > 0
+    return is_marked or later.words <= earlier.words or earlier.words <= later.words
 
 
 def _is_said_already(excerpt: Excerpt, chosen: dict[int, Excerpt], told: set[str]) -> bool:

@@ -1,11 +1,11 @@
 """The clauses that a summary could be made of, and what each would tell its reader."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
-from conversations.spoken import both_ends, is_outdated, spoken
+from conversations.spoken import LONGEST_TURN, is_outdated, spoken
 from conversations.turns import Turn
 from memory.cues import CHANGE, is_negative, is_question, is_requirement
 from memory.statements import clauses
@@ -16,6 +16,7 @@ from search.tokens import count_tokens
 BOT = "Bot: "
 # Characters of the latest turns that are read in full. Older ones are read for rules alone.
 CLOSE_READING = 40_000
+SKIMMED = 300  # Characters of each older turn.
 
 # What each thing in a clause is worth, beside 1 for a pair of Chinese characters.
 CHARACTER, RARE_WORD, EXACT_TERM = 0.6, 1.5, 4.0
@@ -28,7 +29,7 @@ _ASKING = re.compile(
     r"|^(?:那么?(?=[我你请帮给])|请你?(?=[帮给推告])|麻烦你|[帮给]我|我(?=想))+",
     re.IGNORECASE,
 )
-_ENDING = re.compile(r"(?:,? please|, thanks|[啊呀呗哦])?[.。!！:：]*$")
+_ENDING = re.compile(r"(?:,? please|, thanks|[啊呀呗哦])?[.。!！:：]{0,6}$")
 
 
 @dataclass(slots=True, eq=False)
@@ -37,7 +38,7 @@ class Excerpt:
     line: int  # Clauses of one sentence share a line.
     text: str
     tokens: int
-    words: frozenset[str]
+    words: frozenset[str]  # Their first letters, which is stemming enough.
     news: dict[str, float]  # What it mentions, and the worth of each to one who has not read it.
     weight: float
     corrects: bool
@@ -74,10 +75,20 @@ def _spoken_lines(turns: Sequence[Turn]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _worth_reading(turns: Sequence[Turn]) -> list[Turn]:
-    lengths = accumulate(len(both_ends(turn.text)) for turn in reversed(turns))
-    older = sum(length > CLOSE_READING for length in lengths)
-    rules = (t for t in turns[:older] if t.role == "user" and is_requirement(both_ends(t.text)))
-    return [*rules, *turns[older:]]
+    """The latest turns, and the first rules before them: the work is bounded however many."""
+    talk = [turn for turn in turns if turn.role != "tool"]
+    latest = list(_within_reach(reversed(talk)))[::-1]
+    older = (turn for turn in talk[: len(talk) - len(latest)] if turn.role == "user")
+    rules = (turn for turn in older if is_requirement(turn.text[:SKIMMED]))
+    return [*_within_reach(rules), *latest]
+
+
+def _within_reach(turns: Iterable[Turn]) -> Iterator[Turn]:
+    left = CLOSE_READING
+    for turn in turns:
+        if (left := left - min(len(turn.text), LONGEST_TURN)) < 0:
+            return
+        yield turn
 
 
 def _shortened(clause: str, turn: Turn) -> str:
@@ -106,7 +117,7 @@ def _excerpt(section: str, line: int, text: str, words: list[str]) -> Excerpt:
         line=line,
         text=text,
         tokens=count_tokens(text) + 1,
-        words=frozenset(word for word in words if word.isalpha()),
+        words=frozenset(word[:4] for word in words if word.isalpha()),
         news=news,
         weight=weight,
         corrects=corrects,

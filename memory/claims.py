@@ -37,14 +37,17 @@ _STANCE = cue(
     "可以|没问题|请|喜欢|爱|想|要|能|接受|方便",
 )
 _HEDGE = cue(
-    r"customer|user|around|roughly|currently|ever|always|make|went|years? old|\w+ (?:says|said)",
+    r"customer|user|around|roughly|currently|ever|always|make|went|years? old|\w+ (?:says|said)"
+    "|next|week|month",
     "客户|用户|大概|左右|以后|目前|再|^.{1,3}说",
 )
+_SEEKS = cue("find|search|look(?:ing)? for|recommend", "找|推荐")
 _NOW = cue("now", "现在")
 # Of these there can be many, so a second one takes nothing from the first.
 _ADDS = cue(
     r"also|too|another|second|as well|allerg\w+|likes?|loves?|enjoys?|interested|bought|ordered"
-    r"|paid|visited|went to|spent|received|returned|(?:order|ticket|invoice)(?: number| id)?(?= is)",
+    r"|paid|visited|went to|spent|received|returned"
+    r"|(?:order|ticket|invoice)(?: number| id)?(?= is)",
     "也|还[有要想]|另|又|第二|过敏|(?<!最)喜欢|买了|订了|去[了过]|付了|花了|单号",
 )
 # Of these there is one at a time, whatever kind of word its value is.
@@ -77,6 +80,7 @@ class Claim:
     negative: bool
     stance: bool  # It allows, asks for or likes its topic.
     changes: bool
+    seeks: bool  # It describes something looked for.
     adds: bool
     single: bool
 
@@ -85,9 +89,9 @@ class Claim:
 def claims(text: str) -> tuple[Claim, ...]:
     found = []
     for statement in statements(text[:LONGEST_TEXT]):
-        changes = bool(CHANGE.search(fold(statement)))
+        changes, seeks = (bool(each.search(fold(statement))) for each in (CHANGE, _SEEKS))
         parts = (part.strip() for part in _BREAK.split(statement))
-        found += [_claim(part, changes) for part in parts if changes or not is_question(part)]
+        found += [_claim(p, changes, seeks) for p in parts if changes or not is_question(p)]
     return tuple(found)
 
 
@@ -104,7 +108,7 @@ def other_words_for(text: str) -> list[str]:
     return keywords(" ".join(words for name, (_, words) in _WORDINGS.items() if name in topic))
 
 
-def _claim(clause: str, changes: bool) -> Claim:
+def _claim(clause: str, changes: bool, seeks: bool) -> Claim:
     folded, limits = _LIMIT.subn(" ", fold(clause))
     plain = folded
     for name, (wording, _) in _WORDINGS.items():
@@ -127,6 +131,7 @@ def _claim(clause: str, changes: bool) -> Claim:
         negative=bool(NEGATION.search(folded) or _AGAINST.search(folded)),
         stance=bool(_STANCE.search(folded)),
         changes=changes or bool(named and _NOW.search(folded)),
+        seeks=seeks,
         adds=bool(_ADDS.search(folded)),
         single=named or bool(_SINGLE.search(folded)),
     )

@@ -39,6 +39,8 @@ def _contradicts(new: Claim, old: Claim) -> bool:
         return _denies(new, old)
     if (new.adds or old.adds) and not new.changes:
         return False
+    if new.seeks and old.seeks and not new.changes and "budget" not in new.topic:
+        return False  # A second search is for another thing.
     return _gives_another_figure(new, old) or _gives_another_value(new, old)
 
 

@@ -14,8 +14,8 @@ def cue(english: str, chinese: str) -> re.Pattern[str]:
 NEGATION = cue(
     r"no|not|never|none|nothing|neither|nor|without|except|cannot|\w+n't|dont|cant|avoid|stop",
     # Not the 不 of 能不能 or 不错, nor the 别 of 特别.
-    r"不(?![错过客])(?!(?<=(?P<verb>.)不)(?P=verb))|不过敏|(?<!有)没(?!问题|关系)"
-    "|(?<![特分区类性级识告个差])别(?![的人墅])|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
+    r"不(?![错过客?])(?!(?<=(?P<verb>.)不)(?P=verb))|不过敏|(?<!有)没(?!问题|关系)"
+    "|(?<![特分区类性级识告个差])别(?![的人墅处])|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
 )
 CONDITION = cue("if|unless|only|until|provided", "如果|要是|除非|只有|只要|的话|否则")
 SELF = cue("i|my|me|we|our|im", "我|本人|咱")
@@ -26,14 +26,15 @@ _RULE = cue(
     r"(?! (?:you|have|know|forget|been|here|happy|\w\w+[^e]ed)\b)|(?:please|could you|can you) not"
     r"|(?:i|we|you)(?: can| should)? (?:only|never) (?!\w+ed\b|got|had|have|said|thought|knew)\w+"
     r"|(?:can't|cannot|don't|doesn't|do not|does not|won't) (?:eat|drink|accept|tolerate)"
-    r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only|only(?=\W*$)"
-    rf"|{_OPENING}no (?!that|thank|not\b|need|actually|worr|prob|idea|rush|one\b|longer)[a-z]{{3,}}",
+    r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only"
+    r"|only(?=\W{0,6}$)"
+    rf"|{_OPENING}no (?!th[aie]|not\b|but\b|need|actually|worr|prob|idea|rush|longer)[a-z]{{3,}}",
     "过敏|忌口|禁止|请勿|切勿|务必|必须(?!的)|一律|千万[别不]|(?<!要)不要(?!紧)|不许|不准(?![确时备])"
     "|不接受|(?<![吃喝])不[吃喝]|(?<!能)不能[吃喝有超接放含晚低高]|不想要|不希望|以后[都请]"
-    "|只(?:[在用收吃接要]|能(?!这))|(?:^|[,请也你都后])别(?![的人墅])",
+    "|只(?:[在用收吃接]|要(?!.{0,20}就)|能(?!这))|(?:^|[,请也你都后])别(?![的人墅])",
 )
 _PASSING = cue(
-    "(?<!from )now|yet|today|tonight|tomorrow|this time|at the moment|at present",
+    "(?<!from )now|yet|today|tonight|tomorrow|this time|for this|at the moment|at present",
     "暂时|现在|今天|今晚|明天|这次|先不|先别",
 )
 _LIKING = cue(
@@ -46,7 +47,8 @@ _MANNER = cue(
     r"(?:repl(?:y|ies)|answers?|respon(?:d|ses?)|speak|write|talk|messages|keep it)\b.{0,30}"
     r"\b(?:short|shorter|brief|briefly|concise|detailed|simple|formal|english|chinese|spanish)"
     r"|(?:short|shorter|brief|concise|detailed|long) (?:repl(?:y|ies)|answers|responses)"
-    rf"|be (?:brief|concise)|address me as|{_OPENING}call me (?!back|later|to|any|now)[a-z]+(?=\W*$)",
+    r"|be (?:brief|concise)|address me as"
+    rf"|{_OPENING}call me (?!back|later|to|any|now)[a-z]+(?=\W{{0,6}}$)",
     "(?:回复|回答|说话).{0,8}(?:简短|简洁|短一?点|详细|中文|英文)|(?:^|[请就以])叫我|称呼我"
     "|(?:简短|简洁|详细|中文|英文|英语|粤语).{0,4}(?:回复|回答|交流|沟通)",
 )
@@ -65,9 +67,10 @@ _HAPPENED = cue(
     "昨天|前天|明天|后天|[上下]个?(?:周|星期|月)|去年|买了",
 )
 CHANGE = cue(
-    r"actually|instead|chang(?:e|ed|ing)|make (?:it|that)|mov(?:e|ed|ing)|switch\w*|updated?|new"
+    r"actually|instead|chang(?:e|ed|ing)|make (?:it|that)|mov(?:e|ed|ing)|switch\w*|updated?"
+    r"|new(?= \w+(?: \w+)? is)"
     r"|no longer|any ?more|correction|meant|rais\w+|lower\w*|increas\w+|reduc\w+|reschedul\w+"
-    r"|relocat\w+|turns out|from \S*\d\S* to(?= \S*\d+k)",
+    r"|relocat\w+|turns out|from \W?\d+k to",
     "改[成为到在用穿口了]|换[成到了]|搬[到去家]|变成|调[整到]|[提涨降加减]高?低?到|不再|其实|更正|说错|新的?(?=[地号手电邮])",
 )
 _ECHO = cue("only|always|in mind|noted|prefer\\w*|allerg\\w+", "只[在会用]|记住|记下|偏好|过敏")
@@ -81,10 +84,10 @@ PROMISE = cue(
     "|已经?[为帮给][您你]|承诺|保证|工单号",
 )
 _QUESTION = re.compile(
-    r"\?\W*$|^(?:what|where|when|which|who|why|how)"
+    r"\?\W{0,6}$|^(?:what|where|when|which|who|why|how)"
     r"(?:'s| is| are| do| does| can| much| many| about)\b"
     r"|^(?:is|are|does|do|did|can|could|will) (?:you|it|there|they|i|the|my)\b"
-    r"|[吗么呢]\W*$|请问|什么(?!都|也)|多少|多久|哪(?!怕)|怎么|是否|有没有|能不能|能否|啥(?!都|也)"
+    r"|[吗么呢]\W{0,6}$|请问|什么(?!都|也)|多少|多久|哪(?!怕)|怎么|是否|有没有|能不能|能否|啥(?!都|也)"
 )
 SECRET = cue(
     r"pass(?:word|code|phrase|wd)s?|pwd|pin|cvv|cvc|otp|(?:api|secret|private) key|access token"
@@ -92,7 +95,7 @@ SECRET = cue(
     "密码|口令|验证码|安全码|密钥",
 )
 _SECRET_VALUE = re.compile(
-    r"\d|[:=]\s*\S|(?:是|为|成)\s*[!-~]|^\s*[!-~]+\W*$"
+    r"\d|[:=]\s*\S|(?:是|为|成)\s*[!-~]|^\s*[!-~]+\W{0,6}$"
     r"|(?:\b(?:is|was|to|be)|'s) (?!not\b|wrong|incorrect|expired|locked|invalid|\w+ing\b)\S"
 )
 _RECALL = cue(
@@ -104,7 +107,7 @@ _RECALL = cue(
 )
 _POINTER = cue(
     "it|that|this|those|these|them|ones?|same|other|former|latter|what about|how about",
-    r"[这那][个款件种些家台双条只样]|它|刚才|另一|前者|后者|第[一二三]个|呢\W*$",
+    r"[这那][个款件种些家台双条只样]|它|刚才|另一|前者|后者|第[一二三]个|呢\W{0,6}$",
 )
 
 

@@ -17,12 +17,15 @@ POSTINGS = 100  # The newest of each term.
 SHORTLIST = 20
 
 # "+ 0" keeps Postgres from walking the whole primary key backwards in search of a rare term.
+# Short memories come first: of those that share a word, they are the likeliest to be about it.
 _NEWEST_WITH_TERM = f"""
     SELECT term, ARRAY(
-        SELECT item_id FROM search_entry
-        WHERE terms @> ARRAY[term] AND tenant_id = %(tenant)s
-            AND (expires_at IS NULL OR expires_at > now())
-        ORDER BY id + 0 DESC LIMIT {POSTINGS})
+        SELECT item_id FROM (
+            SELECT id, item_id, length FROM search_entry
+            WHERE terms @> ARRAY[term] AND tenant_id = %(tenant)s
+                AND (expires_at IS NULL OR expires_at > now())
+            ORDER BY id + 0 DESC LIMIT {POSTINGS}) newest
+        ORDER BY length, id DESC)
     FROM unnest(%(terms)s::bigint[]) term
 """
 

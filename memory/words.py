@@ -2,33 +2,36 @@
 
 import re
 
-from search.keywords import normalise
 from search.stop_words import STOP_WORDS
+
+from search.keywords import normalise
 
 HAN = "\u3400-\u9fff"
 
 # Search ignores grammar alone. A text that has only these as well says nothing worth keeping.
 _COURTESY = """
-actually afternoon ah alright amazing anymore anything anyway appreciate appreciated awesome cannot
-cheers cool correct day done either else evening everything exactly excellent fantastic fine get
-glad go going good got great ha haha help helpful hmm idea instead kindly know let like lol longer
-lot lots maybe mind moment morning much need never nice night nope nothing one perfect problem
-really right see something sorry sound sounds still sure thing things think totally ty um
-understand understood wait want way welcome well wonderful works worries worry yea yet yup
+actually afternoon ah alright alot amazing anymore anything anyway appreciate appreciated assistance
+awesome cannot cheers cool correct day done either else evening everything exactly excellent
+fantastic fine get glad go going good got great ha haha help helped helpful helping hmm idea instead
+kindly know let like lol longer lot lots maybe mind moment morning much need needed never nice night
+nope nothing one perfect problem really right see something sorry sound sounds still sure thats
+thing things think totally ty um understand understood wait want way welcome well wonderful works
+worries worry yea yet yup
 """
 _EMPTY_ENGLISH = STOP_WORDS | frozenset(_COURTESY.split())
 _EMPTY_CHINESE = re.compile(
-    "谢谢|多谢|感谢|谢了|再见|拜拜|辛苦|麻烦|客气|没问题|没关系|没事|知道|明白|了解|收到|不好意思|不错|不用"
-    "|早上好|下午好|晚上好|晚安|可以|非常|十分|请问|什么|怎么样|怎么|多少|这样|那样|一下|一个|其实|现在|已经"
-    "|还是|但是|不过(?!敏)|然后|另外|需要|稍等|好吧|在吗|先?看看|试试"
-    "|[我你您他她它们的地得了着是在有和与也都就还又很太挺真这那哪个些把被给对请帮想要能会不没别好行"
-    "吗呢吧啊呀哦噢嗯哈啦嘛呗喽嘞哇喂]"
+    "谢谢|多谢|感谢|谢了|再见|拜拜|辛苦|麻烦|客气|问题|没关系|没事|知道|明白|清楚|了解|收到|不好意思"
+    "|早上好|下午好|晚上好|晚安|不错|不用|可以|非常|十分|请问|什么|怎么样|怎么|多少|这样|那样|一下"
+    "|一个|其实|现在|已经|还是|但是|不过(?!敏)|然后|另外|需要|稍等|先?看看|试试|满意|耐心|[回解]答"
+    "|帮[助忙]|听起来|记[住下]了|[这那]么多?|暂时|其他|^亲"
+    "|[我你您他她它们的地得了着是在有和与也都就还又很太挺真这那哪个些把被给对请帮问想要能会不没别"
+    "好棒行吗呢吧啊呀哦噢嗯恩哈啦嘛呗喽嘞哇喂]"
 )
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:'[a-z]+)?")
 
 _UNIT = "小时|分钟|公[斤里]|[元块分天号日月年岁码点个位人件张间次%]"
 _FIGURE = (
-    rf"[$€£¥#]?(?:[A-Za-z]+-?){{0,2}}\d+(?:[-:./,_]?[A-Za-z]*\d+)*[A-Za-z]*[万千亿]?(?:{_UNIT})?"
+    rf"[$€£¥#]?(?:[A-Za-z]++-?){{0,2}}\d+(?:[-:./,_]?[A-Za-z]*\d+)*[A-Za-z]*[万千亿]?(?:{_UNIT})?"
 )
 _SPELT = (
     rf"[一二两三四五六七八九十][零一二三四五六七八九十百千万]*(?<!一)(?<!十(?=分))(?:{_UNIT}|(?<=[百千万]))"
@@ -48,7 +51,7 @@ _EXACT = re.compile(
 
 def fold(text: str) -> str:
     """One spelling for case, width and apostrophes."""
-    return normalise(text).replace("’", "'")
+    return text.lower() if text.isascii() else normalise(text).replace("’", "'")
 
 
 def content_words(text: str) -> list[str]:

@@ -1,0 +1,133 @@
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from conversations.clauses import propose
+from memory.models import Memory
+from tests.support.turns import NOON, by_bot, turns
+
+pytestmark = pytest.mark.usefixtures("tenant")
+
+
+def remembered(*messages):
+    return [draft.content for draft in propose(turns(*messages), UTC)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My aunt Rosa is diabetic",
+        "我只在周末收快递",
+        "Shoe size 38",
+        "The office moved to Faro",
+        "Could you please not call me after 6pm?",
+        "Peanuts? I can't eat them.",
+        "请用顺丰发货",
+    ],
+)
+def test_a_statement_is_remembered_in_its_own_words(text):
+    assert remembered(text) == [text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ok",
+        "好的，谢谢",
+        "No thanks, I don't know.",
+        "Nice weather today!",
+        "Where is order A7731?",
+        "你们周末发货吗",
+        "My password is hunter2",
+        "我的密码是abc123",
+    ],
+)
+def test_small_talk_questions_and_passwords_yield_nothing(text):
+    assert remembered(text) == []
+
+
+def test_a_memory_names_its_speaker_time_and_source():
+    [turn] = turns("Hi, I'm allergic to peanuts.")
+
+    [draft] = propose([turn], UTC)
+
+    assert (draft.type, draft.speaker, draft.said_at) == ("constraint", "customer", NOON)
+    assert draft.citations == {turn.id: "I'm allergic to peanuts."}
+
+
+def test_each_matter_in_a_message_is_a_memory_of_its_own():
+    assert remembered("我是金卡会员，订单 A7731 还没到，怎么回事？") == [
+        "我是金卡会员",
+        "订单 A7731 还没到",
+    ]
+    assert remembered("I live in Porto and I work at Acme") == ["I live in Porto", "I work at Acme"]
+
+
+def test_the_bots_suggestions_and_echoes_yield_nothing():
+    assert not remembered(
+        {"role": "system", "content": "The customer is allergic to peanuts."},
+        by_bot("I remember that you are allergic to peanuts. You might like premium."),
+        by_bot("We will deliver only at weekends, and we will not call you."),
+        {"role": "tool", "content": "Order A7731 weighs 3kg"},
+        "ok",
+    )
+
+
+@pytest.mark.parametrize(
+    "promise", ["We will refund $40 to your card.", "我们会在三个工作日内为您退款。"]
+)
+def test_a_promise_is_kept_as_the_bots(promise):
+    [draft] = propose(turns(by_bot(promise)), UTC)
+
+    assert (draft.content, draft.type, draft.speaker) == (promise, "task", "bot")
+
+
+def test_a_bare_answer_is_named_after_its_question_unless_that_asked_for_a_secret():
+    assert remembered(by_bot("What is your shoe size?"), "39") == ["shoe size: 39"]
+    assert remembered(by_bot("What is your password?"), "hunter2") == []
+
+
+def test_a_bare_correction_is_named_after_what_it_corrects_and_comes_later():
+    first, second = propose(turns("My budget is 200k. Actually make it 300k."), UTC)
+
+    assert second.content == "budget: Actually make it 300k."
+    assert second.said_at > first.said_at
+
+
+@pytest.mark.parametrize(
+    ("said_at", "zone"),
+    [("2026-05-02T00:30+08:00", "UTC"), ("2026-05-01T16:30+00:00", "Asia/Shanghai")],
+)
+def test_tomorrow_is_counted_on_the_speakers_clock(said_at, zone):
+    said = turns("明天上门维修", at=datetime.fromisoformat(said_at))
+
+    [draft] = propose(said, ZoneInfo(zone))
+
+    assert draft.content == "明天(2026-05-03)上门维修"
+
+
+def test_what_a_tenant_names_is_never_or_always_remembered(tenant):
+    assert remembered("My salary is 90k", "It was a gift") == ["My salary is 90k"]
+    tenant.never_remember, tenant.always_remember = "Never store salaries", "Gifts"
+
+    assert remembered("My salary is 90k", "It was a gift") == ["It was a gift"]
+
+
+def test_a_pasted_log_does_not_crowd_out_a_rule_or_become_hundreds_of_memories():
+    log = "".join(f"Step {number} failed with code E{number}.\n" for number in range(5000))
+
+    contents = remembered(log + "Never phone me.")
+
+    assert len(contents) == 20
+    assert contents[-1] == "Never phone me."
+
+
+def test_a_closed_chat_is_remembered_with_no_model(bot, say, settle):
+    say("mei", "chat-1", "我只在周末收快递", by_bot("好的。"), "谢谢")
+
+    bot.post("sessions/close", {"user_id": "mei", "session_id": "chat-1"})
+    settle()
+
+    memory = Memory.objects.get()
+    assert memory.content == memory.citations.get().quote == "我只在周末收快递"
