@@ -1,3 +1,21 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from compliance.api import deletions, records, retention
+
+urlpatterns = [
+    path("deletion-requests", deletions.RequestsView.as_view()),
+    path("deletion-requests/<uuid:id>", deletions.RequestView.as_view()),
+    path("deletion-requests/<uuid:id>/preview", deletions.PreviewView.as_view()),
+    path("deletion-requests/<uuid:id>/approve", deletions.ApproveView.as_view()),
+    path("deletion-requests/<uuid:id>/reject", deletions.RejectView.as_view()),
+    path("deletion-requests/<uuid:id>/extend", deletions.ExtendView.as_view()),
+    path("deletion-settings", deletions.SettingsView.as_view()),
+    path("receipt-key", deletions.ReceiptKeyView.as_view()),
+    path("holds", deletions.HoldsView.as_view()),
+    path("holds/<uuid:id>/release", deletions.ReleaseView.as_view()),
+    path("export", records.ExportView.as_view()),
+    path("audit", records.EventsView.as_view()),
+    path("audit/export", records.EventsExportView.as_view()),
+    path("retention", retention.PolicyView.as_view()),
+    path("retention/preview", retention.PreviewView.as_view()),
+]

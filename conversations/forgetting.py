@@ -1,55 +1,46 @@
-"""Deleting a memory or a session, with all that would bring it back."""
+"""Deleting memories, messages and sessions, with all that would bring them back."""
 
-from collections.abc import Iterable
-from uuid import UUID
+from collections import Counter
+from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from conversations import work
 from conversations.log import session_hash
-from conversations.models import Session
-from conversations.redaction import Redactor, redact_log
+from conversations.models import Message, Session
+from conversations.redaction import redact_log, rewind_past
+from conversations.restating import Redactor, words_of
 from conversations.summary import Summary
 from memory.lifecycle import lock_for_change, lock_memory
-from memory.models import Citation, Memory, Speaker, Status
+from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from search import index
 from tenants import audit
-from tenants.audit import Actor
-from tenants.models import ErasureMark, allow_log_deletion
+from tenants.audit import SYSTEM, Actor
+from tenants.models import AuditEvent, EndUser, ErasureMark, allow_log_deletion
 from tenants.people import bump_revision
+
+ANSWER_MESSAGES = 3  # A tool call, its result and the reply.
 
 
 @transaction.atomic
 def delete_memory(memory: Memory, *, actor: Actor) -> None:
     """Delete a memory with its earlier versions and triples, and redact the words behind it."""
     lock_memory(memory)
-    versions = _with_earlier_versions(memory)
-    quotes = list(Citation.objects.filter(memory__in=versions).values_list("message_id", "quote"))
-    destroy_memories(version.id for version in versions)
-
-    redacted = 0
-    if memory.end_user_id is not None:
-        others = list(Citation.objects.filter(memory__end_user_id=memory.end_user_id))
-        redactor = Redactor.of(
-            contents=[version.content for version in versions],
-            quotes=[quote for _, quote in quotes],
-            spared=[citation.quote for citation in others],
-        )
-        sources = {message_id for message_id, _ in quotes}
-        redacted = redact_log(memory.end_user_id, redactor, sources)
-        for citation in others:
-            if citation.message_id in sources:  # A long quote can hold two memories.
-                citation.quote = redactor.redact(citation.quote)
-                citation.save(update_fields=["quote"])
-        _rewind_summaries(memory.end_user_id, redactor)
-        bump_revision(memory.end_user_id)
+    versions, redacted = _with_earlier_versions(memory), 0
+    if end_user := memory.end_user:
+        redactor, cited = _redactor(versions)
+        log = Message.objects.filter(end_user=end_user)
+        redacted = redact_log(log, redactor, {message.id for message in cited})
+        _rewind_summaries(end_user, redactor)
+        _delete_triples(end_user, redactor)
+    _destroy(versions)
     audit.record("memory.deleted", memory, actor=actor, versions=len(versions), messages=redacted)
 
 
 @transaction.atomic
-def delete_session(session: Session, *, actor: Actor, keep_memories: bool = False) -> None:
+def delete_session(session: Session, *, actor: Actor) -> None:
     """Delete a session's log and summary, and the memories that rest on it alone."""
     lock_for_change(session.end_user_id)
     session.refresh_from_db()
@@ -58,29 +49,78 @@ def delete_session(session: Session, *, actor: Actor, keep_memories: bool = Fals
         Exists(cited.filter(message__session=session)),
         ~Exists(cited.exclude(message__session=session)),
         end_user_id=session.end_user_id,
-    ).exclude(speaker=Speaker.RECORD)
-    memories = [] if keep_memories else list(derived.values_list("id", flat=True))
-    messages = list(session.messages.values_list("id", flat=True))
+    )
+    memories = list(derived.exclude(speaker=Speaker.RECORD))
+    messages = list(session.messages.all())
+    counts = {"messages": len(messages), "memories": len(memories)}
+    audit.record("session.deleted", session, actor=actor, **counts)
+    _destroy(memories)
+    _delete_messages(messages)
+    _delete_emptied(session)
 
-    audit.record(
-        "session.deleted", session, actor=actor, messages=len(messages), memories=len(memories)
-    )
-    ErasureMark.objects.create(
-        person_hash=session_hash(session.end_user.external_id, session.external_id),
-        erased_at=timezone.now(),
-    )
-    bump_revision(session.end_user_id)
-    destroy_memories(memories)
-    index.remove(messages)
+
+def purge_memories(memories: Sequence[Memory]) -> None:
+    """Destroy retired memories of one locked owner, for retention.
+
+    Only a memory tells recall that its source is out of date, so those words go with it.
+    """
+    for memory in filter(_is_outdated, memories):
+        redactor, cited = _redactor([memory])
+        for source in cited:
+            following = (source.position + 1, source.position + ANSWER_MESSAGES)
+            answer = Q(session=source.session_id, position__range=following) & ~Q(role="user")
+            redact_log(Message.objects.filter(Q(id=source.id) | answer), redactor, {source.id})
+    AuditEvent.objects.bulk_create(audit.event("memory.purged", m, actor=SYSTEM) for m in memories)
+    _destroy(memories)
+
+
+def purge_messages(messages: Sequence[Message]) -> None:
+    """Destroy messages of one locked customer, for retention. Memories stay, without quotes."""
+    _delete_messages(messages)
+    purged = Counter(message.session_id for message in messages)
+    sessions = Session.objects.filter(id__in=purged)
+    sessions.update(trimmed=True)
+    for session in sessions:
+        audit.record("session.purged", session, actor=SYSTEM, messages=purged[session.id])
+        if not session.messages.exists():
+            _delete_emptied(session)
+    rewind_past(messages)
+
+
+def _destroy(memories: Sequence[Memory]) -> None:
+    ids = [memory.id for memory in memories]
+    index.remove(ids)
+    Memory.objects.filter(id__in=ids).delete()
+    if memories:
+        bump_revision(memories[0].end_user_id)
+
+
+def _delete_messages(messages: Sequence[Message]) -> None:
+    ids = [message.id for message in messages]
+    index.remove(ids)
     allow_log_deletion()
+    Message.objects.filter(id__in=ids).only("id").delete()
+    if messages:
+        bump_revision(messages[0].end_user_id)
+
+
+def _delete_emptied(session: Session) -> None:
+    """The mark tells a new session of this id not to take a resent history."""
+    mark = session_hash(session.end_user.external_id, session.external_id)
+    ErasureMark.objects.create(person_hash=mark, erased_at=timezone.now())
     session.delete()
 
 
-def destroy_memories(ids: Iterable[UUID]) -> None:
-    """Delete memories whose owner is locked, with their citations, triples and index entries."""
-    ids = list(ids)
-    index.remove(ids)
-    Memory.objects.filter(id__in=ids).delete()
+def _redactor(memories: Sequence[Memory]) -> tuple[Redactor, list[Message]]:
+    """What finds these memories' words, and the messages that they came from."""
+    citations = Citation.objects.filter(memory__in=memories).select_related("message")
+    redactor = Redactor((m.content for m in memories), (each.quote for each in citations))
+    return redactor, [citation.message for citation in citations]
+
+
+def _is_outdated(memory: Memory) -> bool:
+    lapsed = memory.expires_at is not None and memory.expires_at <= timezone.now()
+    return memory.status == Status.SUPERSEDED or (lapsed and memory.type != MemoryType.INTENT)
 
 
 def _with_earlier_versions(memory: Memory) -> list[Memory]:
@@ -93,9 +133,21 @@ def _with_earlier_versions(memory: Memory) -> list[Memory]:
     return versions
 
 
-def _rewind_summaries(end_user_id: UUID, redactor: Redactor) -> None:
-    """A model's summary can state the memory although no message of its session does."""
-    for session in Session.objects.filter(end_user_id=end_user_id, summarized_through__gt=0):
-        text = "\n".join(Summary.from_json(s).render() for s in (session.summary, session.carried))
-        if redactor.redact(text) != text:
+def _rewind_summaries(end_user: EndUser, redactor: Redactor) -> None:
+    """A model's summary can state the memory in words that no message of its session has."""
+    for session in end_user.sessions.filter(summarized_through__gt=0):
+        summaries = (Summary.from_json(each) for each in (session.summary, session.carried))
+        if any(redactor.is_in(summary.render()) for summary in summaries):
             work.rewind(session)
+
+
+def _delete_triples(end_user: EndUser, redactor: Redactor) -> None:
+    """Those that say the same of the same subject, although they were written apart from it."""
+    subjects = redactor.words | words_of(end_user.external_id)
+    saying_it = [
+        triple.id
+        for triple in end_user.triples.all()
+        if words_of(triple.subject) <= subjects
+        and redactor.is_in(f"{triple.subject} {triple.predicate} {triple.object}")
+    ]
+    end_user.triples.filter(id__in=saying_it).delete()

@@ -6,7 +6,6 @@ only if its format and checksum are valid and the conversation calls it a card o
 
 import re
 import unicodedata
-from collections.abc import Callable
 from typing import Any
 
 from phonenumbers import PhoneNumberMatcher
@@ -14,83 +13,115 @@ from stdnum import luhn
 from stdnum.cn import ric
 
 from tenants.scope import current_tenant
-from tenants.text import map_strings
 
-_CARD_WORDS = re.compile(
-    r"(?<![a-z])(cards?|visa|master ?card|amex|american express|union ?pay|cc)(?![a-z])"
-    r"|(?<![金银黑员])卡|银联",
+REACH = 300  # How many characters from a number a word may be, and still say what it is.
+
+_PAPERS = (
+    "order|tracking|invoice|ticket|serial|reference|transaction|booking|parcel|订单|运单|快递|发票"
+)
+_OTHER = (
+    rf"(?:{_PAPERS})[ _]?(?:number|no|id|#|编?号)|单号|流水号|序列号|imei"
+    r"|(?:gift|loyalty|member(?:ship)?|sim)[ _]?card|(?:会员|礼品|购物|电话|积分)卡"
+    # A bare "order" says what a number is only if the number comes next.
+    rf"|(?:{_PAPERS})(?=(?:[\s:：#是为\"']|is|was){{0,6}}[\d０-９]{{4}})"
+)
+_CARD = (
+    r"(?:credit|debit|bank)?card(?:s|number|no)?|visa|master ?card|amex|american express|union ?pay"
+    r"|cc|银联|(?<![金银黑打显网声贺])卡(?![住顿通在了死车片])"
+)
+_ID = r"(?:id|identity|identification)(?:[ _]?(?:card|number))?|身份|证件"
+_LABEL = re.compile(
+    rf"(?<![a-z](?=[a-z]))(?:(?P<other>{_OTHER})|(?P<id>{_ID})|(?P<card>{_CARD}))(?!(?<=[a-z])[a-z])",
     re.IGNORECASE,
 )
-_ID_WORDS = re.compile(
-    r"(?<![a-z])(id|identity|identification)(?![a-z])|身份|证件|证号", re.IGNORECASE
-)
-_CALLED_AN_ORDER = re.compile(
-    r"(order|tracking|invoice|ticket|serial|reference|订单|运单|快递|发票|单号|流水)"
-    r"""([\s_:：#."'号是为编]|number|no|id|is|was)*$""",
-    re.IGNORECASE,
-)
-_GAP = r"[ \-\u00a0\u3000]"
-_CARD_SHAPES = [
+_CLAUSE_END = re.compile(r"[,;!?，。；！？\n]|\.\s")
+
+_GAP = r"[ \-\u00a0\u2010-\u2013\u3000\uff0d]"
+_SHAPES = [
     re.compile(rf"(?<![\dA-Za-z]){shape}(?![\dA-Za-z])")
     for shape in (
+        rf"\d{{6}}{_GAP}?\d{{4}}{_GAP}?\d{{4}}{_GAP}?\d{{3}}[\dXxＸｘ]",
         r"\d{13,19}",
         rf"(?:\d{{4}}{_GAP}){{4}}\d{{3}}",
-        rf"(?:\d{{4}}{_GAP}){{3}}\d{{3,4}}",
+        rf"(?:\d{{4}}{_GAP}){{3}}\d{{2,4}}",
         rf"\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}",
     )
 ]
-_ID_SHAPE = re.compile(rf"(?<!\d)\d{{6}}{_GAP}?\d{{8}}{_GAP}?\d{{3}}[\dXxＸｘ](?!\d)")
 _EMAIL = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+")
+_PHONE_WORDS = re.compile("phone|mobile|call|电话|手机", re.IGNORECASE)
 _PHONE_REGIONS = ("CN", "US", "GB")  # Whose numbers are known without a country code.
 
 
 def mask(value: Any, *, after: str = "") -> Any:
     """A string, or any JSON value, as the tenant wants it kept. `after` is the turn before it."""
-    tenant = current_tenant()
+    match value:
+        case str():
+            return value if value.startswith("data:image/") else _mask_text(value, after)
+        case int() if (masked := _mask_text(str(value), after)) != str(value):
+            return masked
+        case list():
+            return [mask(item, after=after) for item in value]
+        case dict():  # A key such as "card" or "order_id" says more than the turn before.
+            return {
+                mask(key, after=after): mask(item, after=key if _labels(key) else after)
+                for key, item in value.items()
+            }
+    return value
 
-    def mask_text(text: str) -> str:
-        if tenant.mask_cards_and_ids:
-            text = _mask_numbers(text, [_ID_SHAPE], ric.is_valid, _ID_WORDS, after)
-            text = _mask_numbers(text, _CARD_SHAPES, _is_card, _CARD_WORDS, after)
-        return _mask_contacts(text) if tenant.mask_contacts else text
 
-    return map_strings(mask_text, value)
-
-
-def _mask_numbers(
-    text: str,
-    shapes: list[re.Pattern[str]],
-    is_valid: Callable[[str], bool],
-    words: re.Pattern[str],
-    after: str,
-) -> str:
+def _mask_text(text: str, after: str) -> str:
     def replace(match: re.Match[str]) -> str:
         number = re.sub(_GAP, "", unicodedata.normalize("NFKC", match[0])).upper()
-        secret = is_valid(number) and not _is_order(match.string, match.start())
-        return _last_four(number) if secret else match[0]
+        if kinds := _could_be(number):
+            called = _called(match.string, *match.span(), after)
+            if kinds & called or (not called and _last_four(number) in after):  # An echo of one.
+                return _last_four(number)
+        return match[0]
 
-    if words.search(text) or words.search(after):
-        for shape in shapes:
-            text = shape.sub(replace, text)
-    return text
+    tenant = current_tenant()
+    for shape in _SHAPES if tenant.mask_cards_and_ids else ():
+        text = shape.sub(replace, text)
+    return _mask_contacts(text, after) if tenant.mask_contacts else text
 
 
-def _mask_contacts(text: str) -> str:
+def _mask_contacts(text: str, after: str) -> str:
     text = _EMAIL.sub("[e-mail]", text)
     for region in _PHONE_REGIONS:
         for phone in reversed(list(PhoneNumberMatcher(text, region))):
-            if not _is_order(text, phone.start):
+            if not _is_order(text, phone.start, phone.end, after):
                 digits = re.sub(r"\D", "", phone.raw_string)
                 text = text[: phone.start] + _last_four(digits) + text[phone.end :]
     return text
 
 
-def _is_card(number: str) -> bool:
-    return number[0] in "23456" and luhn.is_valid(number)  # The payment networks' ranges.
+def _could_be(number: str) -> set[str]:
+    is_card = number[0] in "23456" and luhn.is_valid(number)  # The payment networks' ranges.
+    return {kind for kind, valid in (("card", is_card), ("id", ric.is_valid(number))) if valid}
 
 
-def _is_order(text: str, start: int) -> bool:
-    return bool(_CALLED_AN_ORDER.search(text[max(0, start - 30) : start]))
+def _called(text: str, start: int, end: int, after: str) -> set[str]:
+    """What the nearest words call a number: those of its clause, or else those further off."""
+    before, behind = text[max(0, start - REACH) : start], text[end : end + REACH]
+    number = text[start:end]
+    nearest = (
+        _labels(_CLAUSE_END.split(before)[-1] + number)[-1:]
+        or _labels(_CLAUSE_END.split(behind)[0])[:1]
+        or _labels(before)[-1:]
+        or _labels(after[-REACH * 4 :])
+        or _labels(behind)[:1]
+    )
+    return set(nearest)
+
+
+def _is_order(text: str, start: int, end: int, after: str) -> bool:
+    """Whether a number directly follows words such as "order number", or alone answers them."""
+    number = text[start:end]
+    lead = after[-REACH:] if text.strip() == number else text[max(0, start - 24) : start]
+    return set(_labels(lead + number)) == {"other"} and not _PHONE_WORDS.search(lead)
+
+
+def _labels(text: str) -> list[str]:
+    return [str(match.lastgroup) for match in _LABEL.finditer(text)]
 
 
 def _last_four(number: str) -> str:

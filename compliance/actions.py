@@ -1,0 +1,191 @@
+"""Deletion requests and legal holds. Whoever calls these has checked the actor's role."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from compliance import deadlines, erasure, inventory
+from compliance.models import WAITING, DeletionRequest, LegalHold, PersonRecord, Stage
+from tenants import audit
+from tenants.audit import SYSTEM, Actor
+from tenants.errors import Refused
+from tenants.locks import lock_for_transaction
+from tenants.masking import mask
+from tenants.models import EndUser, Regime
+from tenants.people import claim_end_user, person_hash
+from tenants.scope import current_tenant
+from tenants.text import storable
+
+CLOCK_SKEW = timedelta(minutes=5)
+
+
+@transaction.atomic
+def file_request(
+    user_id: str,
+    *,
+    actor: Actor,
+    regime: str = "",
+    received_at: datetime | None = None,
+    due_at: datetime | None = None,
+) -> tuple[DeletionRequest, bool]:
+    """File a request, and say whether it is new: a person has one open request at a time.
+
+    Someone unknown gets one too, since they are owed an answer and their data may yet arrive.
+    """
+    regime, received_at = regime or current_tenant().regime, received_at or timezone.now()
+    _check_dates(regime, received_at, due_at)
+    person = person_hash(user_id)
+    lock_records(person)
+    end_user_id = _end_user_id(user_id)
+    # An erasure under way does not cover what a customer has said since coming back.
+    covering = WAITING if end_user_id else (*WAITING, Stage.ERASING)
+    if earlier := DeletionRequest.objects.filter(person_hash=person, status__in=covering).first():
+        return earlier, False
+
+    request = DeletionRequest.objects.create(
+        user_id=user_id,
+        person_hash=person,
+        end_user_id=end_user_id,
+        known=end_user_id is not None,
+        regime=regime,
+        received_at=received_at,
+        due_at=due_at or deadlines.due_date(regime, received_at),
+        filed_by=actor,
+    )
+    audit.record("deletion.filed", request, actor=actor, regime=regime)
+    if current_tenant().auto_approve_deletions:
+        approve_request(request, actor=SYSTEM)
+    return request, True
+
+
+def preview_erasure(request: DeletionRequest) -> dict[str, int]:
+    """What approving the request would delete now."""
+    _expect(request, *WAITING)
+    return inventory.count_rows(_end_user_id(request.user_id))
+
+
+@transaction.atomic
+def approve_request(request: DeletionRequest, *, actor: Actor) -> DeletionRequest:
+    """Erase the person now or, under a legal hold, on its release. Safe to repeat."""
+    _lock(request)
+    if request.status in (Stage.HELD, Stage.ERASING, Stage.COMPLETED):
+        return request
+    _expect(request, Stage.PENDING)
+    request.decided_by, request.decided_at = actor, timezone.now()
+    end_user = claim_end_user(request.user_id)
+    request.status, request.end_user_id = Stage.HELD, end_user.id
+    request.save()
+    audit.record("deletion.approved", request, actor=actor, held=end_user.on_hold)
+    if not end_user.on_hold:
+        erasure.erase_rows(request, end_user, at=timezone.now())
+    return request
+
+
+@transaction.atomic
+def reject_request(request: DeletionRequest, *, reason: str, actor: Actor) -> DeletionRequest:
+    _lock(request)
+    _expect(request, *WAITING)
+    request.reason = _stated(reason)
+    request.status, request.user_id = Stage.REJECTED, ""
+    request.decided_by, request.decided_at = actor, timezone.now()
+    request.save()
+    audit.record("deletion.rejected", request, actor=actor)
+    return request
+
+
+@transaction.atomic
+def extend_request(
+    request: DeletionRequest, *, reason: str, actor: Actor, due_at: datetime | None = None
+) -> DeletionRequest:
+    """Put off the due date, once: to `due_at`, or else as far as the regime allows."""
+    _lock(request)
+    _expect(request, *WAITING)
+    if request.extended_at:
+        raise Refused("This request has been extended already.")
+    latest = deadlines.latest_extension(request.regime, request.received_at)
+    if (due_at := due_at or latest) is None:
+        raise ValidationError({"due_at": "This regime states no extension, so give the new date."})
+    if due_at <= request.due_at:
+        raise ValidationError({"due_at": "Give a time after the present due date."})
+    if latest and due_at > latest:
+        raise ValidationError({"due_at": f"This regime allows until {latest.isoformat()}."})
+    request.extension_reason = _stated(reason)
+    audit.record("deletion.extended", request, actor=actor, was_overdue=request.overdue)
+    request.due_at, request.extended_at = due_at, timezone.now()
+    request.save()
+    return request
+
+
+@transaction.atomic
+def place_hold(user_id: str, *, reason: str, actor: Actor) -> LegalHold:
+    """Keep a person's data, and keep it from bots. It covers whatever arrives later."""
+    lock_records(person_hash(user_id))
+    end_user = claim_end_user(user_id)
+    end_user.on_hold = True
+    end_user.save(update_fields=["on_hold"])
+    hold = LegalHold.objects.create(
+        user_id=user_id,
+        person_hash=person_hash(user_id),
+        end_user_id=end_user.id,
+        reason=_stated(reason),
+        placed_by=actor,
+    )
+    audit.record("hold.placed", hold, actor=actor)
+    return hold
+
+
+@transaction.atomic
+def release_hold(hold: LegalHold, *, actor: Actor) -> LegalHold:
+    """If it was the person's last hold, an approved erasure goes ahead. Safe to repeat."""
+    _lock(hold)
+    if hold.released_at:
+        return hold
+    hold.released_by, hold.released_at = actor, timezone.now()
+    hold.save()
+    audit.record("hold.released", hold, actor=actor)
+    if not LegalHold.objects.filter(person_hash=hold.person_hash, released_at=None).exists():
+        end_user = claim_end_user(hold.user_id)
+        end_user.on_hold = False
+        end_user.save(update_fields=["on_hold"])
+        approved = DeletionRequest.objects.filter(person_hash=hold.person_hash, status=Stage.HELD)
+        if request := approved.first():
+            erasure.erase_rows(request, end_user, at=timezone.now())
+            hold.refresh_from_db()
+    return hold
+
+
+def lock_records(person: str) -> None:
+    """Lock a person's requests and holds, by their hash. Take this before their own row."""
+    lock_for_transaction("records", person)
+
+
+def _lock(record: PersonRecord) -> None:
+    lock_records(record.person_hash)
+    record.refresh_from_db()
+
+
+def _expect(request: DeletionRequest, *stages: Stage) -> None:
+    if request.status not in stages:
+        raise Refused(f"This request is {request.status}.")
+
+
+def _end_user_id(user_id: str) -> UUID | None:
+    return EndUser.objects.filter(external_id=user_id).values_list("id", flat=True).first()
+
+
+def _check_dates(regime: str, received_at: datetime, due_at: datetime | None) -> None:
+    if received_at > timezone.now() + CLOCK_SKEW:
+        raise ValidationError({"received_at": "This time is in the future."})
+    if due_at and regime != Regime.CUSTOM:
+        raise ValidationError({"due_at": "Only the regime `custom` takes a due date."})
+    if due_at and due_at <= received_at:
+        raise ValidationError({"due_at": "Give a time after the request was received."})
+
+
+def _stated(reason: str) -> str:
+    if not reason.strip():
+        raise ValidationError({"reason": "Give a reason."})
+    return mask(storable(reason.strip()))

@@ -1,0 +1,116 @@
+"""Erasing a person: their rows in one transaction, then their vectors, then the receipt."""
+
+import logging
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from compliance import inventory, ledger, receipts
+from compliance.models import DeletionRequest, Stage
+from search.milvus import VectorsUnavailable
+from search.removal import erase_vectors
+from tenants import audit
+from tenants.audit import SYSTEM
+from tenants.background import nudge
+from tenants.locks import try_lock
+from tenants.models import EndUser, ErasureMark, Regime, allow_log_deletion
+
+logger = logging.getLogger(__name__)
+
+TASK = "compliance.tasks.finish_erasure"
+
+
+class Unfinished(Exception):
+    """An erasure cannot be called complete yet. The message says why, in our own words."""
+
+
+def erase_rows(request: DeletionRequest, end_user: EndUser, *, at: datetime) -> None:
+    """Delete a locked customer. From the commit no read finds them, and late work is dropped."""
+    allow_log_deletion()
+    request.counts = {
+        kind: inventory.delete_rows(table.rows(end_user.id))
+        for kind, table in reversed(inventory.ERASED.items())
+    }
+    inventory.delete_rows(inventory.PERSON.rows(end_user.id))
+    ErasureMark.objects.create(person_hash=request.person_hash, erased_at=at)
+
+    request.status, request.end_user_id = Stage.ERASING, end_user.id
+    request.user_id, request.erased_at = "", at
+    request.save()
+    for model in inventory.ANONYMISED.values():
+        records = model.objects.filter(person_hash=request.person_hash)
+        records.update(**dict.fromkeys(model.NAMING, ""))
+    request.refresh_from_db()
+    audit.record("person.erased", request, actor=SYSTEM, **request.counts)
+    nudge(TASK, request.id)
+
+
+def unfinished() -> QuerySet[DeletionRequest]:
+    return DeletionRequest.objects.filter(status=Stage.ERASING)
+
+
+def finish(request_id: UUID | str) -> None:
+    """Do what is left of an erasure. If that fails or is cut short, a sweep asks again."""
+    with try_lock("erasure", request_id) as free:
+        if not free or (request := unfinished().filter(id=request_id).first()) is None:
+            return
+        try:
+            _enter_in_ledger(request)
+            checks = _clear_stores(request)
+        except Unfinished as error:
+            logger.warning("The erasure %s waits for a later sweep. %s", request.id, str(error))
+            unfinished().filter(id=request.id).update(error=str(error))
+        else:
+            _complete(request, checks)
+
+
+def _enter_in_ledger(request: DeletionRequest) -> None:
+    if request.in_ledger:
+        return
+    assert request.erased_at
+    line = ledger.PersonErased(
+        tenant=request.tenant_id,
+        erased_at=request.erased_at,
+        person=request.person_hash,
+        request=request.id,
+        regime=Regime(request.regime),
+        received_at=request.received_at,
+        due_at=request.due_at,
+        approved_by=request.decided_by,
+    )
+    try:
+        ledger.append(line)
+    except OSError as error:
+        raise Unfinished(f"JIDE_ERASURE_LEDGER cannot be written: {error.strerror}.") from error
+    unfinished().filter(id=request.id).update(in_ledger=True)
+
+
+def _clear_stores(request: DeletionRequest) -> dict[str, object]:
+    """Remove the vectors, and read both stores back. Returns the checks that the receipt states."""
+    assert request.end_user_id
+    try:
+        vectors = erase_vectors(request.end_user_id)
+    except VectorsUnavailable as error:
+        raise Unfinished("Milvus is unavailable.") from error
+    tables = [*inventory.ERASED.values(), inventory.PERSON]
+    rows = sum(table.rows(request.end_user_id).count() for table in tables)
+    if rows or vectors.remaining:
+        raise Unfinished(f"{rows} rows and {vectors.remaining} vectors are still there.")
+    request.counts["vectors"] = vectors.removed
+    return {
+        "postgres_tables_read": sorted(table.model._meta.db_table for table in tables),
+        "postgres_rows_left": rows,
+        "milvus_vectors_left": vectors.remaining,
+        "milvus_files_rewritten": vectors.files_rewritten,
+    }
+
+
+@transaction.atomic
+def _complete(request: DeletionRequest, checks: dict[str, object]) -> None:
+    request.status, request.completed_at, request.error = Stage.COMPLETED, timezone.now(), ""
+    request.receipt = receipts.issue(request, checks)
+    request.save(update_fields=["status", "completed_at", "error", "counts", "receipt"])
+    audit.record("deletion.completed", request, actor=SYSTEM)

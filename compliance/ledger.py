@@ -1,0 +1,55 @@
+"""A file of erasures, one JSON line each, that names nobody and is kept apart from backups."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.conf import settings
+from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
+
+from tenants.models import Regime
+
+
+class PersonErased(BaseModel):
+    kind: Literal["person"] = "person"
+    tenant: UUID
+    erased_at: AwareDatetime
+    person: str = Field(pattern="^[0-9a-f]{64}$")
+    request: UUID
+    regime: Regime
+    received_at: AwareDatetime
+    due_at: AwareDatetime
+    approved_by: str = Field(max_length=200)
+
+
+class TenantErased(BaseModel):
+    kind: Literal["tenant"] = "tenant"
+    tenant: UUID
+    erased_at: AwareDatetime
+
+
+Line = PersonErased | TenantErased
+_LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="kind")])
+
+
+def append(line: Line) -> None:
+    settings.ERASURE_LEDGER.parent.mkdir(parents=True, exist_ok=True)
+    with settings.ERASURE_LEDGER.open("a+b", buffering=0) as file:
+        file.seek(max(file.tell() - 1, 0))
+        # A crash may have cut the last line short, which must not spoil this one.
+        start = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        file.write(start + line.model_dump_json().encode() + b"\n")
+        os.fsync(file.fileno())
+
+
+def read(path: Path) -> tuple[list[Line], list[int]]:
+    """The erasures, oldest first, and the numbers of the lines that could not be read."""
+    lines, unreadable = [], []
+    for number, text in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), start=1):
+        try:
+            if text.strip():
+                lines.append(_LINE.validate_json(text))
+        except ValidationError:
+            unreadable.append(number)
+    return sorted(lines, key=lambda line: line.erased_at), unreadable

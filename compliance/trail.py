@@ -1,0 +1,75 @@
+"""Reading the audit trail."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from compliance import inventory
+from tenants import audit
+from tenants.audit import Actor
+from tenants.locks import snapshot
+from tenants.models import AuditEvent, EndUser
+from tenants.people import person_hash
+from tenants.scope import current_tenant
+
+COLUMNS = ("id", "created_at", "actor", "action", "object_id", "end_user_id", "details")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def find_events(
+    *,
+    user_id: str | None = None,
+    actor: str | None = None,
+    action: str | None = None,
+    object_id: UUID | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> QuerySet[AuditEvent]:
+    """`user_id` finds a person's events even after their erasure. `until` is exclusive."""
+    wanted = {
+        "actor": actor,
+        "action": action,
+        "object_id": object_id,
+        "created_at__gte": since,
+        "created_at__lt": until,
+    }
+    events = AuditEvent.objects.filter(**{k: v for k, v in wanted.items() if v is not None})
+    return events if user_id is None else events.filter(_about(user_id))
+
+
+def export_events(events: QuerySet[AuditEvent], *, actor: Actor) -> Iterator[str]:
+    """The lines of a CSV file. They may be read after the tenant's scope has closed."""
+    audit.record("audit.exported", current_tenant(), actor=actor)
+    return _lines(events.order_by("created_at", "id"))
+
+
+def _about(user_id: str) -> Q:
+    people = list(EndUser.objects.filter(external_id=user_id).values_list("id", flat=True))
+    records = [
+        record
+        for model in inventory.ANONYMISED.values()
+        for record in model.objects.filter(person_hash=person_hash(user_id))
+    ]
+    people += [record.end_user_id for record in records if record.end_user_id]
+    return Q(end_user_id__in=people) | Q(object_id__in=[record.id for record in records])
+
+
+def _lines(events: QuerySet[AuditEvent]) -> Iterator[str]:
+    yield "\ufeff" + _line(COLUMNS)  # Without the mark, Excel garbles Chinese names.
+    with snapshot():
+        for id, created_at, *middle, details in events.values_list(*COLUMNS).iterator():
+            yield _line([id, created_at.isoformat(), *middle, json.dumps(details)])
+
+
+def _line(values: Iterable[object]) -> str:
+    cells = ("" if value is None else str(value) for value in values)
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells
+    )
+    return line.getvalue()
