@@ -96,9 +96,7 @@ def _format_of(filename: str) -> str:
     if format := FORMATS.get(PurePath(filename).suffix.lower()):
         return format
     raise ValidationError(
-        {
-            "file": f"Unsupported format. The name must end in {', '.join(FORMATS)}, or give `format`."
-        }
+        {"file": f"Unsupported format. Send {', '.join(FORMATS)}, or give `format`."}
     )
 
 

@@ -18,7 +18,7 @@ from documents.reading.parts import Passage, Section
 CHUNK_BYTES = 1500
 
 # The lower bound makes it stop at each paragraph or sentence instead of filling up to the upper.
-_SPLITTER = TextSplitter((16, CHUNK_BYTES // 3))
+_SPLITTER = TextSplitter((16, CHUNK_BYTES // 4))
 _FULL_STOP = re.compile(r"[.!?。！？][\"'”’」』)）]*$")
 _TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| ]+\n", re.MULTILINE)
 

@@ -90,7 +90,7 @@ def _without_running_heads(lines: list[Line]) -> list[Line]:
         if len(page) > 1 and not MARGIN < line.altitude < 1 - MARGIN
     }
     seen = Counter(form for form, _ in {(f, line.page) for line in forms for f in forms[line]})
-    often = max(2, len(pages) / 2)
+    often = 3 if len(pages) > 2 else 2  # No more, since a head may change with each chapter.
     return [line for line in lines if all(seen[form] < often for form in forms.get(line, ()))]
 
 

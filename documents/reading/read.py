@@ -29,7 +29,7 @@ _EXHAUSTED = "The file is damaged, or too large or too deeply nested to read in 
 
 
 def read(data: bytes, format: str, encoding: str) -> Reading:
-    """Raises `Unreadable`. Nothing that the file links to is fetched, and no script in it is run."""
+    """Raises `Unreadable`. Nothing that the file links to is fetched, and nothing in it is run."""
     if format in ("text", "markdown") and len(data) <= SHORT_BYTES:
         return _read(data, format, encoding)
     try:

@@ -11,6 +11,7 @@ from memory.api import shapes
 from memory.graph import actions
 from memory.graph.names import entity_key
 from memory.graph.walk import find_paths
+from memory.lifecycle import lock_for_change
 from memory.models import Alias, Triple
 from tenants.api.base import ADMINS, BOTS, TenantView, route
 from tenants.models import EndUser
@@ -26,7 +27,9 @@ class GraphView(TenantView):
         if user_id is None:
             self.require(ADMINS)
             return None
-        return claim_end_user(user_id)
+        end_user = claim_end_user(user_id)
+        lock_for_change(end_user.id)  # Under a hold, the answer to a repeat would be a read.
+        return end_user
 
     def writable(self, rows: QuerySet[Row], id: UUID) -> Row:
         row = _readable(rows).get(id=id)

@@ -7,9 +7,11 @@ the one before it, and none embeds anything: relations are matched by their word
 from uuid import UUID
 
 from memory.graph import store
+from memory.graph.cues import find_cues
 from memory.graph.neighbourhood import Neighbourhood
 from memory.graph.paths import Path
 from memory.graph.question import Question
+from memory.graph.relevance import Relevance
 from memory.graph.trail import Trail
 from memory.graph.walk import MAX_HOPS, Walk
 
@@ -21,15 +23,15 @@ MARGIN = 1.0  # How far behind the best chain another may score.
 def paths_for_context(query: str, end_user_id: UUID | None) -> list[Path]:
     """The chains that answer a query, or none if a single triple or memory would do."""
     question = Question.read(query)
-    if len(question.cues()) < 2:
+    if len(find_cues(question.tokens)) < 2:
         return []
     survey = store.survey(end_user_id, question.tokens)
     named = question.named(survey.mentions)
-    cues, names = question.cues(named), {mention.key for mention in named}
+    cues, names = find_cues(question.tokens, named), {mention.key for mention in named}
     if not (survey.has_depth and names and (len(names) > 1 or len(cues) > 1)):
         return []
 
-    walk = Walk(Neighbourhood(survey), named, cues, by_meaning=False)
+    walk = Walk(Neighbourhood(survey), named, Relevance(cues, by_meaning=False), MAX_HOPS)
     walk.hop()
     if not _leads_on(walk):
         return []
@@ -53,12 +55,12 @@ def _chains(walk: Walk) -> list[Trail]:
     trails = walk.best(MAX_JOIN_HOPS)
     singles = [trail for trail in trails if len(trail.steps) == 1]
     one_hop = max((len(trail.paid) for trail in singles), default=0)
-    scores = {trail.steps: trail.score for trail in trails}
+    paid = {trail.steps: trail.paid for trail in trails}
 
     def needed(trail: Trail) -> bool:
         if trail.nodes[-1] in walk.named:
             return len(trail.steps) <= MAX_JOIN_HOPS
-        last_step_earns = trail.score > scores.get(trail.steps[:-1], trail.score)
+        last_step_earns = trail.paid > paid.get(trail.steps[:-1], trail.paid)
         return last_step_earns and len(trail.paid) > max(one_hop, 1)
 
     chains = [trail for trail in trails if len(trail.steps) > 1 and needed(trail)]

@@ -1,33 +1,28 @@
-"""Reading a question: which words name entities, and which hint at the way between them."""
+"""Reading a question for the entities that it names."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 
 from memory.graph.names import SELF, SPACER
 from memory.words import HAN
 from search.keywords import keywords, normalise
-from search.stop_words import STOP_PAIRS
 
 MAX_TOKENS = 160
 MAX_NAMED = 6
-MAX_CUES = 16
 
-_CHARACTER = re.compile(f"[{HAN}]")
 _TOKEN = re.compile(rf"['’](?:s|m|d|t|re|ve|ll)\b|[^\W{HAN}]+|\S")
+_DASH = re.compile("[\u2010-\u2013\u2212]")
 _FIRST_PERSON = frozenset({"i", "me", "my", "mine", "myself", "we", "our", "我", "咱"})
 # The first person in these is courtesy, and no part of what is asked.
 _COURTESY = re.compile(
-    r"\b(?:(?:tell|show|remind|help|excuse) me|let me know|I wonder"
+    r"\b(?:(?:tell|show|remind|help|excuse) me|let me know|I wonder|do you know"
     r"|(?:I(?: want| need|['’]d like| would like) to|(?:can|may|could) I) (?:know|ask))\b"
-    r"|告诉我|帮我|我想(?:问|知道|了解|咨询)",
+    r"|告诉我|帮我查?|我想(?:问|知道|了解|咨询)",
     re.IGNORECASE,
 )
-# Grammar elsewhere, these tell which relation is wanted.
-_TELLING = frozenset({"where", "when", "own"})
 
 
 class Mention(NamedTuple):
@@ -44,34 +39,19 @@ class Question:
     @classmethod
     def read(cls, text: str) -> "Question":
         # People give the background first and ask last, so it is the end that is kept.
-        plain = _COURTESY.sub(",", unicodedata.normalize("NFKC", text[-20 * MAX_TOKENS :]))
-        written = _TOKEN.findall(SPACER.sub(" ", re.sub("[\u2010-\u2013\u2212]", "-", plain)))
-        written = written[-MAX_TOKENS:]
+        plain = _DASH.sub("-", unicodedata.normalize("NFKC", text[-20 * MAX_TOKENS :]))
+        written = _TOKEN.findall(SPACER.sub(" ", _COURTESY.sub(",", plain)))[-MAX_TOKENS:]
         return cls(written, [normalise(token) for token in written])
 
     def named(self, mentions: Iterable[Mention]) -> list[Mention]:
-        """Of the runs that spell a known name, those that the asker meant as one."""
+        """Of the runs that spell a known name, those that the asker meant as one, in order."""
         mine = [Mention(n, n + 1, SELF) for n, t in enumerate(self.tokens) if t in _FIRST_PERSON]
         kept: list[Mention] = []
         for mention in sorted([*mine, *filter(self._is_name, mentions)], key=_longest_first):
             if not any(k.start <= mention.start and mention.end <= k.end for k in kept):
                 kept.append(mention)
         keys = list(dict.fromkeys(mention.key for mention in kept))[:MAX_NAMED]
-        return [mention for mention in kept if mention.key in keys]
-
-    def cues(self, named: Iterable[Mention] = ()) -> list[str]:
-        """The words that carry meaning outside the names. Chinese is taken two characters at a time."""
-        taken = {n for start, end, _ in named for n in range(start, end)}
-        free = (" " if n in taken else token for n, token in enumerate(self.tokens))
-        cues = []
-        for unspaced, tokens in groupby(free, lambda token: bool(_CHARACTER.match(token))):
-            if unspaced:
-                characters = STOP_PAIRS.sub(" ", "".join(tokens))
-                for run in "".join(c if keywords(c) else " " for c in characters).split():
-                    cues += re.findall("..(?:.$)?|.", run)
-            else:
-                cues += [token for token in tokens if token in _TELLING or keywords(token)]
-        return cues[-MAX_CUES:]
+        return sorted(mention for mention in kept if mention.key in keys)
 
     def _is_name(self, mention: Mention) -> bool:
         """In capitals, A and IT may be names. Otherwise they are grammar, as 的 is."""

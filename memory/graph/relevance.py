@@ -3,18 +3,26 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
-from search.embedding import EmbeddingUnavailable, embedder
+from memory.graph.cues import Cue
+from memory.graph.synonyms import senses
+from search.embedding import Embedder, EmbeddingUnavailable, embedder
 from search.keywords import keywords
 
-# Cues by their index, strongest first, each with a strength from 0 to 1.
-Matches = list[tuple[int, float]]
+Matches = list[tuple[Cue, float]]  # Each with a strength, above 0 and up to 1.
 
-# The cosines between single words that mean nothing and that mean a synonym.
-UNRELATED, SYNONYM = 0.68, 0.88
-MEANING = 0.9  # The same word is better evidence than any synonym.
+# To an embedder all single words look alike. Taking away the mean of some plain ones leaves what
+# differs, and then these are the cosines of unrelated words and of synonyms.
+_PLAIN = """
+have make take give thing time people good small table water run open with number
+时间 东西 进行 可以 一个 好 桌子 打开 问题 数字
+"""
+UNRELATED, SYNONYM = -0.05, 0.6
+# The same word counts 1, a listed synonym less, and nearness of vectors less again.
+MEANING, NEARNESS = 0.8, 0.7
 MAX_NEW_WORDS = 48  # Embedded in one call. The rest match by spelling until a later walk.
 MAX_REMEMBERED = 20_000
 
@@ -24,10 +32,11 @@ _vectors: dict[int, np.ndarray] = {}
 
 
 class Relevance:
-    def __init__(self, cues: list[str], *, by_meaning: bool) -> None:
+    def __init__(self, cues: list[Cue], *, by_meaning: bool) -> None:
         self.cues = cues
         self._by_meaning = by_meaning
-        self._keywords = [_roots(cue) for cue in cues]
+        self._keywords = [_roots(cue.text) for cue in cues]
+        self._senses = [senses(cue.text) for cue in cues]
         self._predicates: dict[str, Matches] = {}
         self._names: dict[str, Matches] = {}
 
@@ -38,10 +47,13 @@ class Relevance:
         meanings = np.zeros((len(new), len(self.cues)))
         if new and self.cues and self._by_meaning:
             with suppress(EmbeddingUnavailable):
-                cosines = _embed(phrases) @ _embed(self.cues).T
-                meanings = MEANING * ((cosines - UNRELATED) / (SYNONYM - UNRELATED)).clip(0, 1)
+                cosines = _embed(phrases) @ _embed([cue.text for cue in self.cues]).T
+                meanings = np.interp(cosines, (UNRELATED, SYNONYM), (0, NEARNESS))
         for predicate, phrase, meaning in zip(new, phrases, meanings.tolist(), strict=True):
-            self._predicates[predicate] = _ranked(map(max, self._shared(phrase), meaning))
+            meant = senses(phrase)
+            listed = [MEANING if meant & cue else 0.0 for cue in self._senses]
+            strengths = map(max, self._shared(phrase), listed, meaning)
+            self._predicates[predicate] = self._matches(strengths)
 
     def of_predicate(self, predicate: str) -> Matches:
         if predicate not in self._predicates:
@@ -51,8 +63,11 @@ class Relevance:
     def of_name(self, name: str) -> Matches:
         """The words "my project" point at project B without naming it."""
         if name not in self._names:
-            self._names[name] = _ranked(self._shared(name))
+            self._names[name] = self._matches(self._shared(name))
         return self._names[name]
+
+    def _matches(self, strengths: Iterable[float]) -> Matches:
+        return [match for match in zip(self.cues, strengths, strict=True) if match[1]]
 
     def _shared(self, text: str) -> list[float]:
         words = _roots(text)
@@ -64,8 +79,9 @@ def _roots(text: str) -> set[str]:
     return {word[:5] if word.isalpha() else word for word in keywords(text)}
 
 
-def _ranked(strengths: Iterable[float]) -> Matches:
-    return sorted(((n, s) for n, s in enumerate(strengths) if s), key=lambda match: -match[1])
+@cache
+def _centre(model: Embedder) -> np.ndarray:
+    return model.queries(_PLAIN.split()).mean(axis=0)
 
 
 def _embed(words: list[str]) -> np.ndarray:
@@ -77,6 +93,8 @@ def _embed(words: list[str]) -> np.ndarray:
     if new := [word for word in keys if word not in known][:MAX_NEW_WORDS]:
         if len(_vectors) > MAX_REMEMBERED:
             _vectors.clear()
-        for word, vector in zip(new, model.queries(new), strict=True):
+        centred = model.queries(new) - _centre(model)
+        centred /= np.linalg.norm(centred, axis=1, keepdims=True)
+        for word, vector in zip(new, centred, strict=True):
             known[word] = _vectors[keys[word]] = vector
     return np.array([known.get(word, np.zeros(model.dimension)) for word in words])

@@ -19,7 +19,13 @@ MAX_RELATIONS = 200  # Of one entity, in one direction.
 MAX_LINKS = 200
 MAX_ALIASES = 2_000
 
-_OWNERS = "unnest(array_remove(ARRAY[%(tenant)s, %(user)s]::uuid[], NULL)) owner"
+
+def _array(name: str, kind: str = "text") -> str:
+    """A parameter whose length Postgres cannot see, or it would plan again for every call."""
+    return f"(SELECT %({name})s::{kind}[])"
+
+
+_OWNERS = "unnest((SELECT array_remove(ARRAY[%(tenant)s, %(user)s]::uuid[], NULL))) owner"
 _OWNED = "coalesce(end_user_id, tenant_id) = owner"
 _ENDS = ("subject_key", "object_key")
 _NAME_COLUMNS = [
@@ -43,8 +49,8 @@ _FIRST_NAMES = " UNION ALL ".join(
 )
 _SURVEY = f"""
     WITH RECURSIVE run(start, stop, text, whole) AS (
-        SELECT n, n, '' COLLATE "C", false
-        FROM generate_series(0, cardinality(%(tokens)s::text[]) - 1) n
+        SELECT n::int - 1, n::int - 1, '' COLLATE "C", false
+        FROM unnest({_array("tokens")}) WITH ORDINALITY token(text, n)
         UNION ALL
         SELECT start, stop + 1, longer, key = longer
         FROM run,
@@ -65,7 +71,7 @@ _SURVEY = f"""
 # A customer's own meaning for an alias hides the tenant's.
 _ALIASES = f"""
     WITH RECURSIVE same(key, other) AS (
-        SELECT key COLLATE "C", key COLLATE "C" FROM unnest(%(keys)s::text[]) key
+        SELECT key COLLATE "C", key COLLATE "C" FROM unnest({_array("keys")}) key
         UNION
         SELECT key, name FROM same, {_OWNERS}, LATERAL (
             SELECT entity_key, alias_key FROM memory_alias WHERE {_OWNED} AND alias_key = other
@@ -83,7 +89,7 @@ _ALIASES = f"""
 _RELATIONS = " UNION ".join(
     f"""
     SELECT key, {end == "subject_key"}, predicate_key, predicate
-    FROM unnest(%(keys)s::text[]) key, {_OWNERS}, LATERAL (
+    FROM unnest({_array("keys")}) key, {_OWNERS}, LATERAL (
         WITH RECURSIVE seen(predicate_key, predicate) AS (
             SELECT '' COLLATE "C", ''
             UNION ALL
@@ -99,18 +105,21 @@ _RELATIONS = " UNION ".join(
 
 _EDGES = f"""
     SELECT edge.* FROM unnest(
-        %(keys)s::text[], %(outgoing)s::bool[], %(predicates)s::text[], %(limits)s::int[]
+        {_array("keys")}, {_array("outgoing", "bool")},
+        {_array("predicates")}, {_array("limits", "int")}
     ) wanted(key, outgoing, relation, most), {_OWNERS}, LATERAL (
-        ({_LIVE_EDGES} AND outgoing AND subject_key = key AND predicate_key = relation LIMIT most)
+        ({_LIVE_EDGES} AND outgoing AND subject_key = key AND predicate_key = relation
+        LIMIT most)
         UNION ALL
-        ({_LIVE_EDGES} AND NOT outgoing AND object_key = key AND predicate_key = relation LIMIT most)
+        ({_LIVE_EDGES} AND NOT outgoing AND object_key = key AND predicate_key = relation
+        LIMIT most)
     ) edge
 """
 
 _LINKS = " UNION ALL ".join(
     f"""
-    SELECT edge.* FROM {_OWNERS}, unnest(%({near})s::text[]) key, LATERAL (
-        {_LIVE_EDGES} AND subject_key = key AND object_key = ANY(%({far})s::text[])
+    SELECT edge.* FROM {_OWNERS}, unnest({_array(near)}) key, LATERAL (
+        {_LIVE_EDGES} AND subject_key = key AND object_key = ANY({_array(far)}::text[])
         ORDER BY object_key LIMIT {MAX_LINKS}) edge
     """
     for near, far in (("these", "those"), ("those", "these"))

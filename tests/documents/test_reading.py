@@ -1,0 +1,169 @@
+import ctypes
+import io
+import textwrap
+import zipfile
+from itertools import count
+
+import pypdfium2 as pdfium
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pypdfium2 import raw
+
+from documents.reading import read as reader
+from documents.reading.chunking import CHUNK_BYTES, cut
+from documents.reading.parts import Section, Unreadable
+from tests.documents.conftest import FILES, paragraphs
+
+
+def read(content, format="markdown", encoding="utf-8"):
+    data = content.encode() if isinstance(content, str) else content
+    return reader.read(data, format, encoding).passages
+
+
+def typeset(paragraphs, scanned=()):
+    """A PDF whose lines flow from page to page, under a running head and over a page number."""
+    lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 90)]
+    document, saved = pdfium.PdfDocument.new(), io.BytesIO()
+    for number, first in enumerate(range(0, len(lines), 40), 1):
+        page = document.new_page(595, 842)
+        if number in scanned:
+            picture = pdfium.PdfImage.new(document)
+            picture.set_bitmap(pdfium.PdfBitmap.new_native(8, 8, raw.FPDFBitmap_Gray))
+            picture.set_matrix(pdfium.PdfMatrix().scale(595, 842))
+            page.insert_obj(picture)
+        body = () if number in scanned else zip(lines[first : first + 40], count(740, -16))
+        for text, height in [("Acme manual", 800), *body, (f"Page {number}", 40)]:
+            line = raw.FPDFPageObj_NewTextObj(document, b"Helvetica", 10)
+            wide = ctypes.create_string_buffer((text + "\0").encode("utf-16-le"))
+            raw.FPDFText_SetText(line, ctypes.cast(wide, raw.FPDF_WIDESTRING))
+            raw.FPDFPageObj_Transform(line, 1, 0, 0, 1, 60, height)
+            raw.FPDFPage_InsertObject(page, line)
+        page.gen_content()
+    document.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "name", ["manual.html", "libreoffice.docx", "libreoffice.pdf", "chromium.pdf"]
+)
+def test_files_made_by_other_programs_are_read_with_their_headings_and_tables(name):
+    warranty, returns = read((FILES / name).read_bytes(), format := name.split(".")[1])
+
+    assert (warranty.section, returns.section) == ("Kettle K2 > Warranty", "Kettle K2 > 退货政策")
+    assert (warranty.page, returns.page) == ((1, 2) if format == "pdf" else (None, None))
+    assert warranty.content.startswith(
+        "The warranty lasts 24 months from the day of delivery. It covers the heating element, "
+        "the lid and the official filter, but not limescale, and it is void once the base"
+    )
+    assert "Gold 299 三年" in [
+        " ".join(r.replace("|", "").split()) for r in warranty.content.split("\n")
+    ]
+    assert returns.content.startswith(
+        "自签收之日起七天内可以无理由退货，商品须保持完好，并且附上发票和全部配件，"
+        "运费由买家自行承担，长期会员每月可以享受一次免费上门取件。"
+    )
+
+
+def test_markdown_is_cut_at_headings_but_not_inside_code():
+    text = "---\ntags: a\n---\nHello\n\n# A\n## B\n```\n# comment\n```\nC\n-\n### Closed on Sundays\n# D\nEnd"
+    assert [passage[:2] for passage in read("\ufeff" + text.replace("\n", "\r\n"))] == [
+        ("Hello", ""),
+        ("```\n# comment\n```", "A > B"),
+        ("Closed on Sundays", "A > C > Closed on Sundays"),
+        ("End", "D"),
+    ]
+
+
+def test_html_gives_its_words_without_scripts_or_menus():
+    html = """<nav>Home</nav><script>alert(1)</script><p># 1 seller: a_b * 2&#0;</p>
+    <p><a href="javascript:x()">Go</a> <a href="https://example.com/r">here</a></p>"""
+    [passage] = read(html, "html")
+    assert passage[:2] == ("# 1 seller: a_b * 2\ufffd\n\nGo here (https://example.com/r)", "")
+
+
+def test_every_chunk_of_a_long_table_names_its_columns():
+    head = "| Model | Price |\n| --- | --- |\n"
+    rows = [f"| Kettle K{n} | {n} euros |" for n in range(300)]
+    passages = read(head + "\n".join(rows))
+    assert len(passages) > 3
+    assert all(passage.content.startswith(head) for passage in passages)
+    assert [row for p in passages for row in p.content.removeprefix(head).split("\n")] == rows
+
+
+def test_chinese_is_cut_where_sentences_end():
+    passages = read("".join(paragraphs(30, chinese=True)), "text")
+    assert len(passages) > 5
+    assert all(passage.content.endswith("。") for passage in passages)
+
+
+@given(st.lists(st.tuples(st.text("ab 水。.\n😀", max_size=12), st.integers(1, 300)), max_size=8))
+def test_chunks_hold_all_the_text_once_and_within_the_limit(runs):
+    text = "".join(run * times for run, times in runs)
+    contents = [passage.content for passage in cut(Section((), text))]
+    assert "".join("".join(contents).split()) == "".join(text.split())
+    assert all(len(content.encode()) <= CHUNK_BYTES for content in contents)
+
+
+@pytest.mark.parametrize(
+    ("format", "write", "chinese"),
+    [
+        ("text", "\n\n".join, False),
+        ("text", "".join, True),
+        ("markdown", lambda parts: "\n\n".join(textwrap.fill(part) for part in parts), False),
+        ("pdf", typeset, False),
+    ],
+)
+def test_editing_one_paragraph_of_200_pages_changes_few_chunks(format, write, chinese):
+    before = paragraphs(1200, chinese=chinese)
+    after = [*before[:7], " ".join(paragraphs(2, 1, chinese)), *before[8:]]
+    old, new = ({p.content for p in read(write(parts), format)} for parts in (before, after))
+    assert 0 < len(new - old) < 0.02 * len(new)
+
+
+def test_running_heads_are_left_out_and_a_scanned_page_is_reported():
+    passages, scanned = reader.read(typeset(paragraphs(30), scanned=[2]), "pdf", "utf-8")
+    assert scanned == [2]
+    assert not any("Acme" in passage.content or "Page" in passage.content for passage in passages)
+    assert {passage.page for passage in passages} >= {1, 3, 4}
+
+
+def zipped(name, data):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        file.writestr(name, data)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "format", "cause"),
+    [
+        (lambda: typeset(paragraphs(9), scanned=range(9)), "pdf", "scanned"),
+        ((FILES / "encrypted.pdf").read_bytes, "pdf", "encrypted"),
+        (lambda: (FILES / "chromium.pdf").read_bytes()[:300], "pdf", "damaged"),
+        (lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "docx", "encrypted"),
+        (lambda: zipped("word/document.xml", bytes(101 * 2**20)), "docx", "too large"),
+        (lambda: zipped("word/document.xml", "<w"), "docx", "not a DOCX"),
+        (lambda: zipped("other.txt", "hello"), "docx", "not a DOCX"),
+        (lambda: "七天无理由退货".encode("gbk"), "text", "encoding is not utf-8"),
+        (lambda: "Returns".encode("utf-16-le"), "text", "encoding is not utf-8"),
+        (lambda: "word " * 1_000_001, "text", "too large"),
+        (lambda: " \n", "markdown", "no text"),
+    ],
+)
+def test_an_unreadable_file_is_refused_with_its_cause(make, format, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(make(), format)
+
+
+def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr(reader, "MAX_SECONDS", 0.001)
+    with pytest.raises(Unreadable, match="seconds"):
+        read("<p>Hello</p>", "html")
+
+
+def test_a_docx_cannot_read_a_file_of_the_server(tmp_path):
+    (secret := tmp_path / "secret").write_text("swordfish")
+    xml = f"""<!DOCTYPE d [<!ENTITY x SYSTEM "{secret.as_uri()}">]>
+    <document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main">
+    <body><p><r><t>Hello &x;</t></r></p></body></document>"""
+    assert [p.content for p in read(zipped("word/document.xml", xml), "docx")] == ["Hello"]
