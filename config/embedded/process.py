@@ -33,7 +33,7 @@ class Part:
     output: int = subprocess.DEVNULL
     options: dict[str, Any] = field(default_factory=dict)
     process: subprocess.Popen[bytes] | None = None
-    _asked: bool = False
+    _deadline: float = 0  # When to kill it, once it has been asked to stop.
 
     def start(self) -> None:
         self.stop()
@@ -73,17 +73,17 @@ class Part:
             time.sleep(0.05)
 
     def ask_to_stop(self) -> None:
-        if not self._asked and (process := recorded(self.name)):
-            self._asked = True  # To Celery, a second signal means "abandon your tasks".
+        # Only once: to Celery, a second signal means "abandon your tasks".
+        if not self._deadline and (process := recorded(self.name)):
+            self._deadline = time.monotonic() + self.stop_seconds
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(self.stop_signal)
 
     def stop(self) -> None:
         """Stop this part, even if it was started by a supervisor that has since been killed."""
         self.ask_to_stop()
-        deadline = time.monotonic() + self.stop_seconds
         while process := recorded(self.name):
-            if time.monotonic() > deadline:
+            if time.monotonic() > self._deadline:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
             time.sleep(0.02)
@@ -92,7 +92,7 @@ class Part:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
-        self.process, self._asked = None, False
+        self.process, self._deadline = None, 0
         forget(self.name)
 
     def _follow_parent(self) -> None:

@@ -9,13 +9,9 @@ from django.core.management import call_command
 from config.broker import database_address
 from config.embedded.scrub import scrub_postgres
 from config.settings.env import DATA_DIR, RUNS_POSTGRES
+from tests.support.live import files_holding
 
 pytestmark = pytest.mark.skipif(not RUNS_POSTGRES, reason="It reads the embedded store's files.")
-
-
-def files_holding(marker):
-    files = (path for path in DATA_DIR.rglob("*") if path.is_file())
-    return [path for path in files if marker.encode() in path.read_bytes()]
 
 
 @pytest.fixture
@@ -36,11 +32,11 @@ def test_a_deleted_row_leaves_the_table_its_index_its_statistics_and_the_log(dat
     store(database, erased)
     store(database, kept)
     database.execute("DELETE FROM said WHERE text = %s", [erased])
-    assert {path.parent.name for path in files_holding(erased)} > {"pg_wal"}
+    assert {path.parent.name for path in files_holding(erased, DATA_DIR)} > {"pg_wal"}
 
     call_command("scrub", stdout=StringIO())
 
-    assert files_holding(erased) == []
+    assert files_holding(erased, DATA_DIR) == []
     assert database.execute("SELECT text FROM said").fetchall() == [(kept,)] * 3
 
 
@@ -54,4 +50,4 @@ def test_a_reader_that_began_before_the_deletion_does_not_keep_the_row(database)
 
     scrub_postgres()
 
-    assert files_holding(erased) == []
+    assert files_holding(erased, DATA_DIR) == []

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -23,6 +24,15 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "The condition never came true."
         time.sleep(0.1)
     return outcome
+
+
+def files_holding(marker, folder):
+    found = []
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # The stores are running, and files come and go.
+            if path.is_file() and marker.encode() in path.read_bytes():
+                found.append(path)
+    return found
 
 
 class Live:

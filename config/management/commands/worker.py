@@ -1,7 +1,7 @@
 import warnings
 from typing import Any
 
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import BaseCommand
 
@@ -15,8 +15,6 @@ class Command(BaseCommand):
     def handle(self, **options: Any) -> None:
         # Celery warns root against pickled messages, and we accept only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
-        # This one is about cancelling tasks when the broker is lost, and ours may run twice.
-        warnings.simplefilter("ignore", CPendingDeprecationWarning)
         worker = app.Worker(
             pool_cls="config.pool:FairPool",
             concurrency=settings.WORKER_THREADS + settings.LLM_CONCURRENCY,
