@@ -1,6 +1,6 @@
 from django.urls import path
 
-from bots.api import gateway, memories, reading
+from bots.api import gateway, memories, reading, tools
 
 urlpatterns = [
     path("search", reading.SearchView.as_view()),
@@ -11,5 +11,8 @@ urlpatterns = [
     path("memories/<uuid:id>/archive", memories.ArchiveView.as_view()),
     path("memories/<uuid:id>/restore", memories.RestoreView.as_view()),
     path("chat/completions", gateway.CompletionsView.as_view()),
+    path("tools", tools.ToolsView.as_view()),
+    path("tools/call", tools.CallView.as_view()),
+    path("mcp", tools.McpView.as_view()),
     path("feedback", memories.FeedbackView.as_view()),
 ]

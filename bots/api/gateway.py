@@ -9,11 +9,11 @@ from typing import Any
 from django.conf import settings
 from django.http import StreamingHttpResponse
 from django.http.response import HttpResponseBase
-from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 
+from bots.api.headers import HEADERS, documented_headers, with_headers
 from bots.api.shapes import ContextOptions
 from bots.gateway import completion
 from conversations import llm
@@ -26,7 +26,6 @@ from tenants.api.fields import ExternalId
 from tenants.text import map_strings, storable
 
 MAX_HISTORY = 5000
-HEADERS = {"user_id": "X-User-Id", "session_id": "X-Session-Id"}
 ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -41,9 +40,6 @@ class CompletionIn(Open):
     stream = serializers.BooleanField(required=False, allow_null=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        for name, header in HEADERS.items():
-            if name not in attrs:
-                raise ValidationError({name: f"Give it in the body or as {header}."}, "required")
         if all(message["role"] in PROMPT_ROLES for message in attrs["messages"]):
             raise ValidationError({"messages": "Give at least one message that is not a prompt."})
         ours = {name: attrs.pop(name) for name in HEADERS} | {"memory": attrs.pop("memory", {})}
@@ -68,7 +64,7 @@ class OpenAIError(serializers.Serializer):
 class CompletionsView(TenantView):
     error_shape = OpenAIError
 
-    @extend_schema(parameters=[OpenApiParameter(h, location="header") for h in HEADERS.values()])
+    @documented_headers(*HEADERS)
     @route(BOTS, body=CompletionIn, replies={200: Completion, 502: OpenAIError})
     def post(self, **asked: Any) -> HttpResponseBase:
         """Answer a chat with the customer's memory in context, and record the turn."""
@@ -87,16 +83,8 @@ class CompletionsView(TenantView):
         return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
     def body(self) -> Any:
-        if not isinstance(body := self.request.data, dict):
-            return body
-        for name, header in HEADERS.items():
-            if (given := self.request.headers.get(header)) is None:
-                continue
-            # WSGI reads a header's bytes as Latin-1. A broken one is then refused as a field.
-            given = given.encode("latin-1").decode(errors="surrogateescape")
-            if str(body.setdefault(name, given)) != given:
-                raise ValidationError({name: f"This differs from the header {header}."})
-        return body
+        body = self.request.data
+        return with_headers(body, self.request, *HEADERS) if isinstance(body, dict) else body
 
     def handle_exception(self, error: Exception) -> Response:
         if isinstance(error, ModelError):

@@ -52,9 +52,9 @@ def route(roles: Collection[str], **parts: Any) -> Callable[[Callable[..., Any]]
         def handle(view: "TenantView", request: Request, **values: Any) -> Any:
             view.require(declared.roles)
             if declared.query or request.query_params:
-                values |= _parse(declared.query or Strict, _single_values(request))
+                values |= parse(declared.query or Strict, _single_values(request))
             if declared.body or request.data:
-                values |= _parse(declared.body or Strict, view.body())
+                values |= parse(declared.body or Strict, view.body())
             return handler(view, **values)
 
         handle.route = declared  # type: ignore[attr-defined]
@@ -63,7 +63,7 @@ def route(roles: Collection[str], **parts: Any) -> Callable[[Callable[..., Any]]
     return decorate
 
 
-def _parse(shape: type[Serializer], data: Any) -> dict[str, Any]:
+def parse(shape: type[Serializer], data: Any) -> dict[str, Any]:
     if data is None:
         raise ValidationError("Send a JSON object.")
     return shared(shape).run_validation(data)
