@@ -33,4 +33,7 @@ def world(tenant, admin, officer, say, settle):
         ok(admin.post("aliases", owner | {"alias": "Birdie", "entity": MARKER}), 201)
     document = {"external_id": "parrot", "title": MARKER, "text": f"A {MARKER} is no parrot."}
     ok(admin.post("documents", document), 201)
+    say("omar", "chat-1", f"I once saw a {MARKER}.")
     settle()
+    ok(officer.post("deletion-requests", {"user_id": "omar"}), 201)
+    ok(officer.post("holds", {"user_id": "omar", "reason": f"The {MARKER} case"}), 201)

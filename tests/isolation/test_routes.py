@@ -1,0 +1,151 @@
+"""Every route is found here by itself, and tried with each role and as another tenant."""
+
+import re
+import uuid
+from typing import NamedTuple
+
+import pytest
+from django.test import Client
+from django.urls import get_resolver
+from rest_framework import serializers
+
+from tenants.api.base import Route
+from tenants.models import ApiKey
+from tests.conftest import Api
+from tests.support.model import tool_call
+from tests.support.world import MARKER, contents
+
+# Who may call what. A route that is not here needs a bot's or an admin's key.
+_ROUTES_OF = {
+    "admin bot compliance": [
+        "GET status",
+        "POST deletion-requests",
+        "GET deletion-requests/ID",
+        "GET receipt-key",
+    ],
+    "admin compliance": [
+        "GET settings",
+        "GET deletion-requests",
+        "GET deletion-requests/ID/preview",
+        "GET deletion-settings",
+        "GET export",
+        "GET audit",
+        "GET audit/export",
+        "GET retention",
+        "PATCH retention",
+        "POST retention/preview",
+    ],
+    "admin": ["POST status/retry", "PATCH settings", "POST documents", "DELETE documents/ID"],
+    "compliance": [
+        "POST deletion-requests/ID/approve",
+        "POST deletion-requests/ID/reject",
+        "POST deletion-requests/ID/extend",
+        "PATCH deletion-settings",
+        "GET holds",
+        "POST holds",
+        "POST holds/ID/release",
+    ],
+}
+ROLES = {route: roles for roles, routes in _ROUTES_OF.items() for route in routes}
+# Input that aims at what `world` holds, for each field that a route may have.
+AIMED = {
+    "user_id": "mei",
+    "session_id": "chat-1",
+    "query": "parrot shoe size",
+    "sources": ["memories", "messages", "documents"],
+    "messages": [{"role": "user", "content": "What is my parrot called?"}],
+    "external_id": "parrot",
+    "text": "Another text.",
+    "alias": "Polly",
+    "tool_call": tool_call("search_user_memory", query="parrot"),
+}
+
+
+class Call(NamedTuple):
+    method: str
+    path: str
+    route: Route
+
+    def __str__(self):
+        return f"{self.method} {self.path}"
+
+    def make(self, api, id=None):
+        body = self.route.body and example(self.route.body)
+        if self.path == "mcp":
+            search = {"name": "search_user_memory", "arguments": {"query": "parrot"}}
+            body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": search}
+        query = example(self.route.query) if self.route.query else {}
+        response = api.call(
+            self.method, self.path.replace("ID", str(id or uuid.uuid4())), body, **query
+        )
+        return response.status_code, response.getvalue().decode()
+
+
+def example(shape):
+    fields = shape().fields.items()
+    return {
+        name: AIMED[name] if name in AIMED else _plain(field)
+        for name, field in fields
+        if not field.read_only and (field.required or name in AIMED)
+    }
+
+
+def _plain(field):
+    if isinstance(field, serializers.ChoiceField):
+        return next(iter(field.choices))
+    return {serializers.IntegerField: 1, serializers.DictField: {}}.get(type(field), "plain")
+
+
+def discover():
+    for included in get_resolver().url_patterns:
+        if str(included.pattern) == "api/v1/":
+            for pattern in included.url_patterns:
+                view, path = pattern.callback.cls, re.sub("<.*?>", "ID", str(pattern.pattern))
+                for method in set(view.http_method_names) - {"options", "head"}:
+                    if handler := getattr(view, method, None):
+                        yield Call(method.upper(), path, handler.route)
+
+
+CALLS = sorted(discover(), key=str)
+
+
+@pytest.mark.parametrize("call", CALLS, ids=str)
+def test_a_route_needs_a_key_of_the_right_role(tenant, call):
+    allowed = ROLES.get(str(call), "admin bot").split()
+    stranger = Api(tenant, "bot")
+    stranger.client = Client(headers={"Host": "localhost"})
+
+    assert call.make(stranger)[0] == 401
+    for role in ApiKey.ROLES:
+        status, reply = call.make(Api(tenant, role))
+        assert (status != 403) == (role in allowed), role
+        assert status != 400, reply  # Else the isolation test below would try nothing.
+
+
+def test_another_tenant_can_neither_see_nor_change_anything(world, tenant, other_tenant):
+    owners = {role: Api(tenant, role) for role in ApiKey.ROLES}
+    intruders = {role: Api(other_tenant, role) for role in ApiKey.ROLES}
+    before = contents()
+    ids = [
+        row["id"]
+        for rows in before.values()
+        for row in rows[:3]
+        if isinstance(row["id"], uuid.UUID)
+    ]
+
+    for call in CALLS:
+        intruder = intruders[min(call.route.roles)]
+        unknown = call.make(intruder)
+        assert MARKER not in unknown[1], str(call)
+        for id in ids if "ID" in call.path else ():
+            assert call.make(intruder, id) == unknown, str(call)
+            assert unknown[0] == 404, str(call)
+    assert contents() == before
+
+    # The same calls do find those rows for their owner.
+    for call in sorted(CALLS, key=lambda call: (call.method == "DELETE", "ID" in call.path)):
+        owner = owners[min(call.route.roles)]
+        if "ID" in call.path:
+            assert any(call.make(owner, id)[0] != 404 for id in ids), str(call)
+        elif call.path in ("search", "context", "graph/search", "tools/call", "mcp"):
+            assert MARKER in call.make(owner)[1], str(call)
