@@ -12,6 +12,7 @@ from bots.evaluation.cases import Customer
 from bots.evaluation.client import Client
 from bots.evaluation.scoring import Score
 from search.rebuild import drop_collections
+from search.sync import writer_lock
 from tenants.actions import create_key, create_tenant
 from tenants.audit import OPERATOR
 from tenants.models import Role, Tenant, allow_log_deletion
@@ -50,8 +51,9 @@ def throwaway_tenant(url: str, like: Tenant | None = None) -> Iterator[Client]:
 
 
 def _remove(tenant: Tenant) -> None:
-    # The text goes first, since Milvus may be down. The writer then has nothing left to embed.
-    with transaction.atomic():
-        allow_log_deletion()
-        Tenant.objects.filter(id=tenant.id).delete()
-    drop_collections()
+    with writer_lock():
+        # The text goes first, since Milvus may be down.
+        with transaction.atomic():
+            allow_log_deletion()
+            Tenant.objects.filter(id=tenant.id).delete()
+        drop_collections()
