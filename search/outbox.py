@@ -1,7 +1,9 @@
 """What Milvus is owed. Rows are written with the change, and removed once Milvus has it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,6 +15,7 @@ from tenants.background import nudge
 TASK = "search.tasks.write_vectors"
 # A write of more entries than this is an import, not a turn of a conversation.
 BULK_ENTRIES = 16
+LOOK_AHEAD = 8
 MAX_ATTEMPTS = 5
 MAX_DELAY_SECONDS = 60
 
@@ -50,6 +53,20 @@ def unembedded(entry_ids: Iterable[int]) -> set[int]:
 
 def due() -> QuerySet[OutboxRow]:
     return OutboxRow.objects.filter(due_at__lte=timezone.now()).order_by("bulk", "id")
+
+
+def next_batch(size: int) -> list[OutboxRow]:
+    """The oldest due rows, each with later ones of the same owner.
+
+    Lite writes a file for every partition that a batch touches, however few rows go into it.
+    """
+    window = list(due().values_list("id", "entry_id", "bulk")[: size * LOOK_AHEAD])
+    entries = Entry.objects.filter(id__in=[entry_id for _, entry_id, _ in window])
+    owners = dict(entries.values_list("id", "end_user_id"))
+    groups = defaultdict(list)
+    for id, entry_id, bulk in window:
+        groups[bulk, owners.get(entry_id)].append(id)
+    return list(OutboxRow.objects.filter(id__in=list(chain(*groups.values()))[:size]))
 
 
 def waiting() -> QuerySet[OutboxRow]:

@@ -119,7 +119,7 @@ def _has_its_model(collection: Collection, *, needed: bool) -> bool:
 
 
 def _write_batch() -> bool:
-    rows = list(outbox.due()[:BATCH])
+    rows = outbox.next_batch(BATCH)
     if not rows:
         return False
     found = rebuild.collections()

@@ -71,6 +71,9 @@ def _client(uri: str) -> Any:
     ]
     options = {
         "grpc.service_config": json.dumps({"methodConfig": deadlines}),
+        # Lite hangs up on a client that pings as often as pymilvus does by default.
+        "grpc.keepalive_time_ms": 600_000,
+        "grpc.keepalive_permit_without_calls": False,
         "grpc.initial_reconnect_backoff_ms": 100,
         "grpc.max_reconnect_backoff_ms": 250,
     }

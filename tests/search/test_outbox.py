@@ -8,7 +8,7 @@ from search import milvus, outbox, sync, writer
 from search.models import Entry, OutboxRow
 from tenants.background import Backlog, backlog, retry_failed
 from tenants.scope import tenant_scope
-from tests.support.vectors import finds_itself, found, lines, live, remove, store
+from tests.support.vectors import customer, finds_itself, found, lines, live, remove, store
 
 pytest_plugins = ["tests.support.vectors"]
 pytestmark = pytest.mark.usefixtures("embedders_by_name")
@@ -108,6 +108,13 @@ def test_a_fresh_message_goes_ahead_of_its_tenants_import(mei, old):
 
     assert finds_itself(mei, "fresh")
     assert backlog().pending > 3 * writer.BATCH
+
+
+def test_a_batch_gathers_the_rows_of_those_who_have_waited_longest(tenant):
+    first, second = customer(1), customer(2)
+    ids = [store(owner, "hello")[0] for owner in (first, second, second, first)]
+
+    assert {row.entry_id for row in outbox.next_batch(3)} == {ids[0], ids[3], ids[1]}
 
 
 def test_an_import_keeps_one_task_in_the_queue_and_takes_turns(
