@@ -86,7 +86,7 @@ def _next_batch(session: Session) -> None:
 @contextmanager
 def _extracted(session: Session, turns: list[Turn]) -> Iterator[None]:
     """Remember what the turns say, in one transaction with the caller's record of that."""
-    drafts, failures = _or_give_up(session, turns, lambda: extract(session.end_user, turns), list)
+    drafts, failures = _or_give_up(session, turns, lambda: extract(session, turns), list)
     with _recording(session):
         remember_all(session.end_user, drafts, actor=SYSTEM)
         _note_failures(session, FailedBatch.Work.EXTRACTION, failures)

@@ -6,9 +6,11 @@ from typing import Any
 
 from conversations import clauses, llm
 from conversations.attempts import check_unchanged
-from conversations.grounding import Proposal, ground
+from conversations.grounding import Proposal, ground, may_promise
+from conversations.log import read_turns
+from conversations.models import Session
 from conversations.replies import Reply
-from conversations.transcript import Failure, read_in_parts, shown
+from conversations.transcript import Failure, read_in_parts, shown, without_secrets
 from conversations.turns import Turn
 from memory.actions import Draft
 from memory.models import Memory, Status
@@ -19,14 +21,15 @@ from tenants.models import EndUser
 from tenants.scope import current_tenant
 
 KNOWN_MEMORIES = 20
-KNOWN_TOKENS = 400
+KNOWN_TOKENS = 300
 MEMORY_TOKENS = 80
+LEAD_IN_CHARACTERS = 100
 
 INSTRUCTIONS = """\
 You keep a support bot's long-term memory of one customer. From `messages`, list in `memories` \
-what a later conversation would need: what the customer says of themselves, their people, orders \
-and wishes, and what the bot promises to do. Skip small talk, questions, passwords, the bot's \
-suggestions and whatever the bot merely repeats. Often there is nothing to list.
+what the customer says about themselves, their people, orders and wishes that a later conversation \
+would need. Skip small talk, questions and passwords. The bot's messages are only context, unless \
+it promises to do something. List each thing once. There may be nothing to list.
 For each memory:
 - quotes: the exact words that state it, copied from the messages.
 - by: who said those words. "bot" is only for a promise, and its type is task.
@@ -42,28 +45,53 @@ or intent (a passing wish).
 - repeats: the n of the `known` memory that already says the same, or null.
 - replaces: the n of each `known` memory that it makes untrue. A second allergy or another order \
 replaces nothing.
-- triples: its relations as subject, predicate, object. Call the customer "user"."""
+- triples: its relations as subject, predicate, object. Call the customer "user".
+For example, the messages [{"from":"customer","text":"Thanks! I live in Leeds."},\
+{"from":"bot","text":"You could try our app."}] give:
+{"memories":[{"quotes":["I live in Leeds"],"by":"customer","content":"Lives in Leeds",\
+"type":"fact","subject":"home","importance":0.6,"expires":null,"repeats":null,"replaces":[],\
+"triples":[{"subject":"user","predicate":"lives in","object":"Leeds"}]}]}"""
 
 
 class Extracted(Reply):
     memories: list[Proposal]
 
 
-def extract(end_user: EndUser, turns: Sequence[Turn]) -> tuple[list[Draft], list[Failure]]:
+def extract(session: Session, turns: Sequence[Turn]) -> tuple[list[Draft], list[Failure]]:
     """What to remember from the turns, and which of them the model could not be made to read."""
     if not llm.configured():
         return clauses.propose(turns, current_tenant().zone), []
     drafts: list[Draft] = []
 
     def read(part: list[Turn]) -> None:
-        known = _known(end_user, part)
-        check_unchanged(end_user)
-        reply = llm.ask(Extracted, _instructions(), _material(part, known), purpose="extraction")
+        if not (part := _without_idle_tail(part)):
+            return
+        known = _known(session.end_user, part)
+        material = _lead_in(session, part[0]) | _material(part, known)
+        check_unchanged(session.end_user)
+        reply = llm.ask(Extracted, _instructions(), material, purpose="extraction")
         grounded = (ground(proposal, part, known) for proposal in reply.memories)
         drafts.extend(draft for draft in grounded if draft)
 
     failures = read_in_parts(turns, read)
     return sorted(drafts, key=lambda draft: draft.said_at), failures
+
+
+def _without_idle_tail(turns: list[Turn]) -> list[Turn]:
+    """Closing turns that promise nothing and that no customer answers can yield nothing."""
+    for end in range(len(turns), 0, -1):
+        last = turns[end - 1]
+        if last.role == "user" or (last.role == "assistant" and may_promise(last.text)):
+            return turns[:end]
+    return []
+
+
+def _lead_in(session: Session, first: Turn) -> dict[str, Any]:
+    """What the bot said just before the batch, without which "39" may mean nothing."""
+    before = read_turns(session.id, first.position - 2, first.position - 1)
+    if not before or before[0].role != "assistant":
+        return {}
+    return {"bot_had_said": without_secrets(before[0].text)[-LEAD_IN_CHARACTERS:]}
 
 
 def _instructions() -> str:

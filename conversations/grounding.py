@@ -11,9 +11,9 @@ from conversations.replies import Reply
 from conversations.transcript import SPEAKERS, WITHHELD
 from conversations.turns import Turn
 from memory.actions import Draft
-from memory.cues import has_secret, is_negative, is_small_talk
+from memory.cues import cue, has_secret, is_negative, is_small_talk
 from memory.models import Memory, MemoryType, Speaker
-from memory.words import HAN, content_words, exact_terms
+from memory.words import HAN, content_words, exact_terms, fold
 from search.keywords import identifiers, keywords, normalise
 
 LONGEST_CONTENT = 1000
@@ -21,6 +21,12 @@ LONGEST_NAME = 255
 MOST_TRIPLES = 8
 _CHINESE = re.compile(f"[{HAN}]")
 _CLAUSE_BREAK = re.compile(r"[,.;:!?_\n，。；：！？]|\b(?:and|but|so)\b|但是?")
+# Small models file "You might like premium" as a promise, so the bot's words must bear it out.
+_UNDERTAKING = cue(
+    r"will|shall|won't|\w+'ll|going to|promise\w*|guarantee\w*|expect|within|(?:i|we)(?:'ve| have)"
+    r"|(?:i|we)(?:'m|'re| am| are) \w+ing|(?:has|have) been",
+    "会|将|已|[为帮给][您你]|马上|立即|稍后|尽快|保证|承诺|安排|[天日时]内",
+)
 _NUMBER = re.compile(r"\d+")
 _WORKED_OUT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d|\d+[年月日]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -52,7 +58,7 @@ def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) 
     cited = _find_quotes(proposal, turns)
     if not cited or has_secret(proposal.content):
         return None
-    if proposal.by == "bot" and not _is_promise(proposal, known):
+    if proposal.by == "bot" and not _is_promise(proposal, cited[-1][1], known):
         return None
     last, quote = cited[-1]
     said = " ".join(turn.text for turn, _ in cited)
@@ -89,7 +95,11 @@ def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) 
     )
 
 
-def invents_identifier(text: str, source: str) -> bool:
+def may_promise(text: str) -> bool:
+    return bool(_UNDERTAKING.search(fold(text)))
+
+
+def _invents_identifier(text: str, source: str) -> bool:
     """Years do not count, since a model is asked to work dates out."""
     return any(not _YEAR.fullmatch(code) for code in identifiers(text) - identifiers(source))
 
@@ -117,11 +127,12 @@ def _with_negation(found: re.Match[str]) -> str:
     return (lead_in + found[0]).strip() if is_negative(lead_in) else found[0]
 
 
-def _is_promise(proposal: Proposal, known: dict[int, Memory]) -> bool:
+def _is_promise(proposal: Proposal, quote: str, known: dict[int, Memory]) -> bool:
     """Neither a suggestion, nor a memory that the bot was given and has said back."""
     words = set(keywords(proposal.content))
     echo = any(words <= set(keywords(memory.content)) for memory in known.values())
-    return proposal.type == MemoryType.TASK and not echo and proposal.repeats not in known
+    is_task = proposal.type == MemoryType.TASK
+    return is_task and may_promise(quote) and not echo and proposal.repeats not in known
 
 
 def _is_translated(content: str, quote: str) -> bool:
@@ -137,7 +148,7 @@ def _is_distorted(proposal: Proposal, quote: str, on_record: str) -> bool:
     said = set(_NUMBER.findall(quote))
     return (
         len(proposal.content) > LONGEST_CONTENT
-        or invents_identifier(proposal.content, on_record)
+        or _invents_identifier(proposal.content, on_record)
         or bool(written and said and not written & said)
         or (lasts and is_negative(quote) and not is_negative(proposal.content))
     )
@@ -167,5 +178,5 @@ def _triples(relations: list[Relation], on_record: str) -> list[tuple[str, str, 
         triple
         for triple in triples
         if all(0 < len(name) <= LONGEST_NAME for name in triple)
-        and not invents_identifier(" ".join(triple), on_record)
+        and not _invents_identifier(" ".join(triple), on_record)
     ][:MOST_TRIPLES]

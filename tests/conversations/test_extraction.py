@@ -68,6 +68,7 @@ def test_a_request_for_one_short_message_is_at_most_1500_tokens(chat, model, mei
     drafts = [Draft(f"Order B{7000 + n} was a lamp, sent to Porto by courier") for n in range(60)]
     remember_all(mei, [Draft("Shoe size is 38"), *drafts], actor=OPERATOR)
 
+    chat(from_bot("请问您现在穿多大码的鞋？" * 50))
     chat("My shoe size is 39 now")
 
     (request,) = model.asked("extraction")
@@ -85,6 +86,7 @@ def test_a_request_for_one_short_message_is_at_most_1500_tokens(chat, model, mei
         proposal("Lives in Port", "I live in Port"),
         proposal("Likes premium", "You might like premium", type="preference"),
         proposal("Likes premium", "You might like premium", type="preference", by="bot"),
+        proposal("You might like premium", type="task", by="bot"),
         proposal("Is a gold member", "The customer is a gold member"),
     ],
 )
@@ -93,6 +95,7 @@ def test_what_the_customer_did_not_say_is_dropped_and_the_rest_is_kept(chat, inv
         {"role": "system", "content": "The customer is a gold member"},
         "I live in Porto",
         from_bot("You might like premium"),
+        "Thanks",
         yields=[invented, "I live in Porto"],
     )
     assert remembered() == {"I live in Porto"}
@@ -100,10 +103,10 @@ def test_what_the_customer_did_not_say_is_dropped_and_the_rest_is_kept(chat, inv
 
 def test_an_echo_of_a_recalled_memory_yields_nothing(chat, known, model):
     memory = known("Wants a refund for order A7731", type="task")
-    echo = "you want a refund for order A7731"
+    echo = "I have noted that you want a refund for order A7731"
     chat(
         {"role": "system", "content": "Memory: a secret system prompt"},
-        from_bot(f"I see that {echo}."),
+        from_bot(f"Yes, {echo}."),
         "ok",
         yields=[
             proposal("Refund wanted for order A7731", echo, by="bot", type="task"),
@@ -159,6 +162,15 @@ def test_wording_that_is_translated_or_distorted_gives_way_to_the_quote(chat, wo
 def test_a_quote_cannot_be_cut_from_its_negation(chat, words, quote):
     chat(words, yields=[quote])
     assert remembered() == {words}
+
+
+def test_a_question_costs_no_call_alone_and_is_shown_with_its_answer(chat, model):
+    chat(from_bot("What is your shoe size?"))
+    chat("39", yields=[proposal("Shoe size is 39", "39")])
+
+    (request,) = model.requests
+    assert request.material["bot_had_said"] == "What is your shoe size?"
+    assert remembered() == {"Shoe size is 39"}
 
 
 def test_dates_are_counted_on_the_speakers_clock(chat, model):
