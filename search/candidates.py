@@ -13,9 +13,10 @@ from uuid import UUID
 import numpy as np
 from django.db import connection, transaction
 
+from search.evidence import ROW
 from search.models import Source
 from search.query import Query
-from search.ranking import REACH, ROW
+from search.signals import REACH
 from search.terms import Shelf
 from tenants.scope import current_tenant, select
 
@@ -37,9 +38,9 @@ _VISIBLE = f"""
     {_LIVE} AND (e.created_at BETWEEN %(since)s::timestamptz AND %(until)s::timestamptz) IS TRUE
     AND (e.source <> ALL(%(restricted)s::text[]) OR e.item_id IN (SELECT unnest(%(only)s::uuid[])))
 """
-_SHELVES = "unnest(%(owners)s::uuid[], %(sources)s::text[]) WITH ORDINALITY s(owner, source, n)"
+_SHELVES = "unnest(%(owners)s::uuid[], %(sources)s::text[]) s(owner, source)"
 _ON_SHELF = "coalesce(e.end_user_id, e.tenant_id) = s.owner AND e.source = s.source"
-# The fields of ranking.ROW, in its order.
+# The fields of ROW, in its order.
 _ROW = """
     int8send(e.id) || int8send(uuid_hash_extended(e.item_id, 0))
     || int8send(uuid_hash_extended(coalesce(e.thread, e.item_id), 0)) || int4send(e.position)
@@ -53,7 +54,7 @@ _LATEST = f"""
            (SELECT coalesce(string_agg(packed, ''), '') FROM (
                 SELECT {_ROW} AS packed FROM search_entry e WHERE {_ON_SHELF} AND {_VISIBLE}
                 ORDER BY e.created_at DESC LIMIT {LATEST}) latest)
-    FROM {_SHELVES} ORDER BY s.n
+    FROM {_SHELVES}
 """
 _POSTINGS = f"""
     SELECT t.n - 1, found.ids
@@ -82,6 +83,10 @@ _ALLOWED = f"""
 _PIECES = f"""
     SELECT e.id, e.source, e.item_id, e.label, e.text FROM search_entry e
     WHERE e.id = ANY(%(ids)s::bigint[]) AND {_LIVE}
+"""
+_INDEXED_PLANS = """
+    SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true),
+           set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)
 """
 
 
@@ -154,10 +159,7 @@ def indexed_plans() -> Iterator[None]:
     """
     with transaction.atomic(savepoint=False):
         with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),"
-                " set_config('plan_cache_mode', 'force_generic_plan', true)"
-            )
+            cursor.execute(_INDEXED_PLANS)
         yield
 
 
@@ -166,7 +168,7 @@ def _unpack(packed: bytes, dtype: np.dtype) -> np.ndarray:
 
 
 def _array(values: Iterable[int | UUID | str]) -> str:
-    """Ids or sources as an array's text, which is ten times as quick as psycopg's adapting a list."""
+    """Ids or sources as an array's text, since psycopg adapts a list slowly, in Python."""
     return "{" + ",".join(map(str, values)) + "}"
 
 

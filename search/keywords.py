@@ -10,6 +10,7 @@ from itertools import pairwise, product
 
 import Stemmer
 
+from search.irregular import BASE_FORMS
 from search.stop_words import SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
 
 # Scripts written without spaces between words: Thai, kana and Chinese. Hangul glues on particles.
@@ -17,6 +18,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u3400-\u9fff\uac00-\ud7af\U00020000-\U00
 _LETTERS = rf"[^\W_{_UNSPACED}]+"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTERS}(?:[-_]{_LETTERS})*)")
 _PART = re.compile(r"\d+|[^\W\d_]+")
+_HYPHEN = re.compile("[-_]")
 _DASH = re.compile("[\u2010-\u2013\u2212]")
 _CONTRACTION = re.compile(r"n['’]t\b|['’](?:s|m|d|re|ve|ll)\b")
 _DATE = re.compile(r"\d{4}-\d\d?-\d\d?(?:t\d+)?")
@@ -84,14 +86,16 @@ def _characters_and_pairs(run: str) -> list[str]:
 def _word_and_parts(word: str) -> list[str]:
     """A compound counts whole and by its parts, so that `KX-4471` meets `kx4471` and `KX 4471`."""
     parts = _PART.findall(word)
-    whole = [_joined(word)] if len(parts) > 1 else []
-    return [_stem(part) for part in whole + parts if part not in STOP_WORDS]
+    if len(parts) > 1:
+        parts = list(dict.fromkeys([_joined(word), *_HYPHEN.split(word), *parts]))
+    return [_stem(part) for part in parts if part not in STOP_WORDS]
 
 
 def _joined(word: str) -> str:
-    return word.replace("-", "").replace("_", "")
+    return _HYPHEN.sub("", word)
 
 
 def _stem(word: str) -> str:
+    word = BASE_FORMS.get(word, word)
     # A stemmer must not be shared between threads, and a new one costs a microsecond.
     return Stemmer.Stemmer("english", 0).stemWord(word) if word.isalpha() else word

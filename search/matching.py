@@ -7,7 +7,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from search.candidates import POSTINGS, Postings
+from search.candidates import COUNTED, POSTINGS, Postings
 from search.keywords import identifiers, is_small_talk, keywords
 from search.terms import speaker_terms, text_terms, whole
 
@@ -37,14 +37,18 @@ class Words:
         spoken = list(dict.fromkeys(keywords(text)))[:MAX_KEYWORDS]
         return cls({*spoken, *text_terms(" ".join(codes))}, set(codes), is_small_talk(text))
 
-    @property
-    def terms(self) -> list[str]:
-        return sorted(self.plain | self.identifiers | speaker_terms(self.plain))
+    def terms(self, entries: int) -> list[str]:
+        """What to look up among so many entries."""
+        plain = self.plain
+        if entries >= COUNTED:
+            # Postgres reads a posting list whole, and a single character's is long and says little.
+            plain = {term for term in plain if len(term) > 1} or plain
+        return sorted(plain | set(map(whole, self.identifiers)) | speaker_terms(plain))
 
 
 @dataclass(frozen=True)
 class Matches:
-    """The entries that hold any of the terms, in order of id. `ranking.Evidence` has the units."""
+    """The entries that hold any of the terms, in order of id. `Evidence` has the units."""
 
     ids: np.ndarray
     keywords: np.ndarray
@@ -76,9 +80,14 @@ def _rarities(words: Words, postings: Sequence[Postings], entries: int) -> dict[
     for found in postings:
         holders[found.term] += len(found.ids) if len(found.ids) < POSTINGS else entries
     return {
-        term: log((entries + 1) / min(count, entries), entries)
-        * (FRAGMENT if len(term) <= 2 else 1)
+        term: _rarity(term, count, entries)
         for term, count in holders.items()
         # In a conversation a speaker's name is mostly the other side's greeting.
         if term in words.plain and holders.keys().isdisjoint(speaker_terms([term]))
     }
+
+
+def _rarity(term: str, holders: int, entries: int) -> float:
+    """From about 0 for a term that every entry holds to about 1 for a term that only one does."""
+    rarity = log((entries + 1) / min(holders, entries), entries)
+    return rarity * FRAGMENT if len(term) <= 2 else rarity

@@ -12,11 +12,12 @@ from search import calibration, milvus, vectors
 from search.candidates import Candidates, Piece, indexed_plans
 from search.dates import periods
 from search.embedding import EmbeddingUnavailable, embedder
+from search.evidence import Evidence, by_row
 from search.keywords import names_another
 from search.matching import Words, match
 from search.models.entry import labelled
 from search.query import Found, Hit, Query
-from search.ranking import Evidence, Ranking, rank
+from search.ranking import Ranking, rank
 from search.rerank import rerank_scores
 from search.tokens import CLIPPED, clip
 from tenants.scope import current_tenant
@@ -70,7 +71,7 @@ def _finish(
         size, rows = candidates.latest()
         dates = periods(query.text, at.astimezone(tenant.zone))
         words = Words.of(query.text, [date.span for date in dates])
-        matches = match(words, candidates.postings(words.terms), size)
+        matches = match(words, candidates.postings(words.terms(size)), size)
         strongest = matches.strongest(_pool_size(query))
         rows = _extended(rows, strongest, candidates)
         try:
@@ -83,17 +84,19 @@ def _finish(
         rows = _extended(rows, near, candidates)
         evidence = Evidence(
             rows=rows,
-            similarity=_by_row(rows, near, similarities, missing=np.nan),
-            keywords=_by_row(rows, matches.ids, matches.keywords),
-            identifier=_by_row(rows, matches.ids, matches.identifier),
-            speaker=_by_row(rows, matches.ids, matches.speaker).astype(bool),
+            similarity=by_row(rows, near, similarities, missing=np.nan),
+            keywords=by_row(rows, matches.ids, matches.keywords),
+            identifier=by_row(rows, matches.ids, matches.identifier),
+            speaker=by_row(rows, matches.ids, matches.speaker).astype(bool),
             now=at.timestamp(),
             periods=[(date.start.timestamp(), date.end.timestamp()) for date in dates],
             half_life_days=tenant.half_life_days,
         )
         ranking = rank(evidence)
+        shown = max(query.limit, RERANKED * query.rerank)
+        before = ranking.previous[:shown].tolist() if words.identifiers else []
         # Read last, so that nothing deleted during the search is returned.
-        pieces = candidates.pieces(ranking.ids[: max(query.limit, RERANKED * query.rerank)])
+        pieces = candidates.pieces({*ranking.ids[:shown].tolist(), *before})
 
     if query.rerank:
         pool = [pieces[entry] for entry in ranking.ids[:RERANKED].tolist() if entry in pieces]
@@ -114,27 +117,18 @@ def _extended(rows: np.ndarray, ids: np.ndarray, candidates: Candidates) -> np.n
     return np.concatenate([rows, candidates.with_neighbours(older)]) if older else rows
 
 
-def _by_row(
-    rows: np.ndarray, ids: np.ndarray, values: np.ndarray, missing: float = 0
-) -> np.ndarray:
-    """Values that are given for `ids`, in the order of `rows`."""
-    if not len(ids):
-        return np.full(len(rows), missing, float)
-    order = np.argsort(ids)
-    found = order[np.searchsorted(ids, rows["id"], sorter=order) % len(ids)]
-    return np.where(ids[found] == rows["id"], values[found], missing)
-
-
 def _opinions(text: str, rows: np.ndarray, pool: list[Piece]) -> np.ndarray:
     logits = np.array(rerank_scores(text, [labelled(piece.label, piece.text) for piece in pool]))
     ids = np.array([piece.id for piece in pool])
-    return _by_row(rows, ids, (1 + np.tanh(logits / 8)) / 2)
+    # Gentler than the logistic function, which would flatten all but the surest answers to 0.
+    return by_row(rows, ids, (1 + np.tanh(logits / 8)) / 2)
 
 
 def _hits(ranking: Ranking, limit: int, pieces: dict[int, Piece], words: Words) -> Iterator[Hit]:
     signals = {name: parts[:limit].tolist() for name, parts in ranking.signals.items()}
     for place, entry_id in enumerate(ranking.ids[:limit].tolist()):
         if piece := pieces.get(entry_id):
+            before = pieces.get(int(ranking.previous[place]), piece)
             # "Thanks" is very like an earlier "thanks", but asks about nothing.
             relevant = bool(ranking.relevant[place]) and not words.small_talk
             yield Hit(
@@ -142,6 +136,12 @@ def _hits(ranking: Ranking, limit: int, pieces: dict[int, Piece], words: Words) 
                 item_id=piece.item_id,
                 text=piece.text,
                 score=float(ranking.scores[place]),
-                relevant=relevant and not names_another(piece.text, words.identifiers),
+                relevant=relevant and not _is_about_another(piece, before, words),
                 signals={name: parts[place] for name, parts in signals.items()},
             )
+
+
+def _is_about_another(piece: Piece, before: Piece, words: Words) -> bool:
+    """Whether it names an order like the one asked for, or replies to a turn that does."""
+    texts = (piece.text, f"{before.text} {piece.text}")
+    return any(names_another(text, words.identifiers) for text in texts)

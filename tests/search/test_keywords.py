@@ -28,6 +28,10 @@ def test_a_grammatical_character_still_counts_inside_a_word():
     assert keywords("你们的呢") == []
 
 
+def test_an_irregular_past_meets_its_present():
+    assert keywords("bought") == keywords("buying")
+
+
 def test_a_compound_meets_its_joined_and_its_spaced_forms():
     assert set(keywords("KX-4471")) >= {"kx4471", *keywords("KX 4471")}
 

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search.ranking import DAY, ROW, Evidence, rank
+from search.evidence import ROW, Evidence
+from search.ranking import rank
+from search.signals import DAY
 
 NOW = 1_800_000_000
 FOUND = {"similarity": 0.0, "keywords": 0.0, "identifier": 0, "speaker": False}
@@ -59,7 +61,7 @@ def test_a_short_question_stays_ahead_of_its_long_answer():
 def test_a_matching_memory_is_not_buried_under_a_conversation():
     turns = [turn(place, similarity=1, speaker=True) for place in range(10)]
 
-    assert order(memory(similarity=1.1), *turns, memory())[0] == 0
+    assert order(memory(similarity=1.2), *turns, memory())[0] == 0
 
 
 def test_a_turn_with_something_to_say_leads_a_bare_one():

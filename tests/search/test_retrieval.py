@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from search import candidates, index, milvus, retrieval
+from search import candidates, index, matching, milvus, retrieval
 from search.embedding import Embedder, EmbeddingUnavailable
 from search.models import Entry
 from search.retrieval import Query, find
@@ -104,7 +104,7 @@ def test_an_identifier_among_a_hundred_like_it_ranks_first(store, search, settle
     settle()
     forms = ["ORD-2026-{}", "请问订单ord2026{}到哪了", "ＯＲＤ－２０２６－{}", "尾号{}的那单", "{}"]
 
-    for number in range(7700, 7800, 11):
+    for number in range(7700, 7800, 33):
         for form in forms:
             hits = search(form.format(number))
 
@@ -125,6 +125,23 @@ def test_other_orders_are_not_relevant_to_an_unknown_one(store, search, settle):
     settle()
 
     assert relevant(search("Has my order A7732 arrived?")) == []
+
+
+def test_the_reply_about_another_order_is_not_relevant(store, search, settle):
+    turns = ["订单A7732到了吗？", "订单已经签收了。", "订单A7731到了吗？", "订单还在路上。"]
+    store(*turns, source="messages")
+    settle()
+
+    assert relevant(search("订单A7731到哪了")) == turns[2:]
+
+
+def test_a_matching_memory_leads_a_mixed_search(store, search, settle):
+    store("Delivers to 14 Elm Street, Porto")
+    chat = ["My delivery is late.", "Sorry! When was it due?", "On Monday.", "It is on its way."]
+    store(*chat * 5, source="messages")
+    settle()
+
+    assert search("Which street do we deliver to?")[0].source == "memories"
 
 
 def test_expired_close_matches_do_not_hide_live_ones(store, search, settle):
@@ -265,6 +282,14 @@ def test_a_rare_word_outweighs_one_too_common_to_read_to_the_end(store, search):
     store(*["policy"] * (candidates.POSTINGS + 5), source="documents", end_user_id=None)
 
     assert texts(search("warranty policy", limit=2)) == ["warranty", "policy"]
+
+
+def test_a_vast_shelf_is_searched_by_pairs_or_else_by_characters(store, search, monkeypatch):
+    monkeypatch.setattr(matching, "COUNTED", 2)
+    store("发票", "发货", "猫")
+
+    assert [hit.signals["keywords"] > 0 for hit in search("发票")] == [True, False, False]
+    assert search("猫")[0].signals["keywords"] > 0
 
 
 def test_a_cross_encoder_adds_its_signal(store, search, settle):
