@@ -42,6 +42,7 @@ _HEDGE = cue(
     "客户|用户|大概|左右|以后|目前|再|^.{1,3}说",
 )
 _SEEKS = cue("find|search|look(?:ing)? for|recommend", "找|推荐")
+_IS_A = cue("(?:i'm|am|is) an?|prefers?", "[是用]")
 _NOW = cue("now", "现在")
 # Of these there can be many, so a second one takes nothing from the first.
 _ADDS = cue(
@@ -81,8 +82,9 @@ class Claim:
     stance: bool  # It allows, asks for or likes its topic.
     changes: bool
     seeks: bool  # It describes something looked for.
-    adds: bool
-    single: bool
+    adds: bool  # It is one of possibly many.
+    is_a: bool  # It says what kind of thing someone is or prefers.
+    single: bool  # Its matter has one value at a time.
 
 
 @lru_cache(maxsize=256)  # One statement is compared with many in a row.
@@ -133,6 +135,7 @@ def _claim(clause: str, changes: bool, seeks: bool) -> Claim:
         changes=changes or bool(named and _NOW.search(folded)),
         seeks=seeks,
         adds=bool(_ADDS.search(folded)),
+        is_a=bool(_IS_A.search(folded)),
         single=named or bool(_SINGLE.search(folded)),
     )
 

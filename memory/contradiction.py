@@ -80,7 +80,9 @@ def _gives_another_value(new: Claim, old: Claim) -> bool:
     if not new.subject and not old.subject:  # "I am a gold member" and "I am a silver member".
         if new.value | old.value <= CHANNELS:
             return True
-        return 2 * len(new.value & old.value) >= max(len(new.value), len(old.value))
+        shared, most = len(new.value & old.value), max(len(new.value), len(old.value))
+        is_exclusive = (new.is_a and old.is_a) or (new.single and old.single)
+        return is_exclusive and 2 * shared >= most
     return _same_matter(new.subject, old.subject) and (new.changes or (new.single and old.single))
 
 
