@@ -12,6 +12,7 @@ SWEEP_SECONDS = 3
 app = Celery("jide", fixups=[])
 app.set_default()  # Otherwise other threads would publish to Celery's own default broker.
 app.conf.update(
+    broker_url=settings.BROKER_URL or "pgmq://database",
     task_default_queue=QUEUE,
     # Declaring a pgmq queue changes its table, which `jide migrate` does once for everyone.
     task_queues=[Queue(QUEUE, no_declare=True)],
@@ -31,10 +32,8 @@ app.conf.update(
     },
 )
 if settings.BROKER_URL:
-    app.conf.broker_url = settings.BROKER_URL
     app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
 else:
-    app.conf.broker_url = "pgmq://database"
     app.conf.broker_transport = "config.broker:Transport"
     app.conf.broker_transport_options = {
         "use_notify": True,

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
@@ -38,6 +39,8 @@ class Turns:
 
 class FairPool(thread.TaskPool):
     """Threads, since forking would break gRPC and give each process its own copy of the model."""
+
+    executor: Executor
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -68,7 +68,7 @@ def within_reach(install: Path) -> Path:
 
 
 def _can_run(install: Path) -> bool:
-    probe = [install / "bin/postgres", "--version"]
+    probe = [str(install / "bin/postgres"), "--version"]
     try:
         subprocess.run(probe, check=True, capture_output=True, cwd="/", **_account(POSTGRES_UID))
     except (PermissionError, subprocess.CalledProcessError):

@@ -1,6 +1,7 @@
 """Django itself, the database and the broker."""
 
 from pathlib import Path
+from typing import Any
 
 import django_stubs_ext
 
@@ -43,7 +44,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 
-_database = (
+_database: dict[str, Any] = (
     {"HOST": EMBEDDED_POSTGRES_HOST, "NAME": "postgres", "USER": "jide"}
     if RUNS_POSTGRES
     else env.db_url("DATABASE_URL")
