@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import chain
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from search.models import Entry, OutboxRow
@@ -75,7 +75,7 @@ def waiting() -> QuerySet[OutboxRow]:
 
 
 def deletions() -> int:
-    return waiting().exclude(entry_id__in=Entry.objects.values("id")).count()
+    return waiting().filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id")))).count()
 
 
 def failures() -> int:

@@ -9,7 +9,7 @@ import logging
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from search import milvus, outbox, sync
@@ -44,12 +44,13 @@ def is_suspect(collection: Collection) -> bool:
     if collection.checked_at is None:
         return True
     started_at = milvus.started_at()
-    return started_at is not None and collection.checked_at < started_at
+    return started_at is not None and collection.checked_at < started_at <= timezone.now()
 
 
 def is_due_a_check(collection: Collection) -> bool:
     long_ago = timezone.now() - settings.MILVUS_CHECK_INTERVAL
-    return is_suspect(collection) or (collection.checked_at or long_ago) <= long_ago
+    overdue = collection.checked_at is not None and collection.checked_at < long_ago
+    return is_suspect(collection) or (overdue and not collection.walk_left)
 
 
 def ask_for_check() -> None:
@@ -73,7 +74,7 @@ def begin(model: str, *, overrides: str = "") -> Collection:
     milvus.create(collection, dimension)
     with transaction.atomic():
         Collection.objects.filter(live=False).delete()
-        unowed = Entry.objects.exclude(id__in=OutboxRow.objects.values("entry_id"))
+        unowed = Entry.objects.filter(~Exists(OutboxRow.objects.filter(entry_id=OuterRef("id"))))
         # A tenant's first collection has nothing to wait for: the outbox fills it.
         collection.live = not Collection.objects.exists() and not unowed.exists()
         collection.walk_left = 0 if collection.live else max(Entry.objects.count(), 1)
@@ -82,8 +83,8 @@ def begin(model: str, *, overrides: str = "") -> Collection:
     return collection
 
 
-def renew(collection: Collection) -> Collection:
-    return begin(collection.model, overrides=collection.overrides)
+def renew(collection: Collection) -> None:
+    begin(collection.model, overrides=collection.overrides)
 
 
 def reindex(model: str | None = None) -> None:
@@ -139,7 +140,7 @@ def fill_page(collection: Collection, live: Collection | None) -> None:
     with transaction.atomic():
         Collection.objects.filter(live=True).delete()
         # Milvus may have restarted since the walk began, so the result is checked.
-        collection.change(live=True, walk_left=0, checked_at=None)
+        collection.change(live=True, walk_owner=None, walk_left=0, checked_at=None)
     drop_unused()
 
 
@@ -154,7 +155,7 @@ def check_page(collection: Collection) -> None:
     # seconds, and a rebuild takes them out of its files too.
     if milvus.count(collection) > Entry.objects.count() + outbox.deletions():
         renew(collection)
-    collection.change(walk_left=0)
+    collection.change(walk_owner=None, walk_left=0)
     drop_unused()
 
 

@@ -21,6 +21,7 @@ __all__ = ["VectorsUnavailable", "nearest"]
 # Long enough for a process's first search, which loads the model.
 PATIENCE = 5
 
+_COLUMNS = ("id", "tenant_id", "live", "model", "identity", "partitions")
 _pool = ThreadPoolExecutor(32, thread_name_prefix="nearest")
 
 
@@ -67,15 +68,13 @@ def nearest(
 
 
 def _best_collection() -> Collection | None:
+    """The live one or, if that was lost, the one being filled."""
     found = select(
         lambda *columns: Collection(**dict(zip(_COLUMNS, columns, strict=True))),
         f"SELECT {', '.join(_COLUMNS)} FROM search_collection "
         "WHERE tenant_id = %(tenant)s ORDER BY live DESC LIMIT 1",
     )
     return found[0] if found else None
-
-
-_COLUMNS = ("id", "tenant_id", "live", "model", "identity", "partitions")
 
 
 def _search(collection: Collection | None, text: str, where: dict[str, Any]) -> dict[int, float]:

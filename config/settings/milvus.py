@@ -19,6 +19,9 @@ MILVUS_HNSW_M = env.int("MILVUS_HNSW_M", 16)
 MILVUS_HNSW_EF_CONSTRUCTION = env.int("MILVUS_HNSW_EF_CONSTRUCTION", 200)
 MILVUS_HNSW_EF = env.int("MILVUS_HNSW_EF", 64)
 
+# Given a file's name, pymilvus would start a Milvus Lite in every process, open to the network.
+if not MILVUS_URI.startswith(("http://", "https://", "tcp://", "unix:")):
+    raise ImproperlyConfigured("JIDE_MILVUS_URI must be an address, such as http://milvus:19530.")
 if MILVUS_CONSISTENCY not in ("Strong", "Bounded", "Session", "Eventually"):
     raise ImproperlyConfigured(
         "JIDE_MILVUS_CONSISTENCY must be Strong, Bounded, Session or Eventually."

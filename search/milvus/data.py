@@ -20,6 +20,8 @@ Each = TypeVar("Each")
 LITE_ROWS_A_CALL = 16
 SERVER_ROWS_A_CALL = 1000
 MAX_HITS = 16_384
+# A server refuses an ef below the limit, and near it misses one in eight of a large owner's best.
+EF_A_HIT = 4
 
 
 def search(
@@ -40,6 +42,7 @@ def search(
     if alive_at is not None:
         conditions.append(f"expires_at > {microseconds(alive_at)}")
     limit = min(limit, MAX_HITS)
+    ef = max(settings.MILVUS_HNSW_EF, min(EF_A_HIT * limit, MAX_HITS))
 
     homes = {partition(collection, each, source) for each in (owner, SHARED) for source in sources}
     if collection.on_lite:  # It passes over the names of partitions that do not exist.
@@ -53,11 +56,7 @@ def search(
         partition_names=list(homes),
         output_fields=["id"],
         anns_field="vector",
-        # A server refuses an ef below the limit.
-        search_params={
-            "metric_type": METRIC,
-            "params": {"ef": max(settings.MILVUS_HNSW_EF, limit)},
-        },
+        search_params={"metric_type": METRIC, "params": {"ef": ef}},
         consistency_level=settings.MILVUS_CONSISTENCY,
     )
     return dict(zip(hits.ids, hits.distances, strict=True))

@@ -6,11 +6,15 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
 
 from search import milvus, rebuild, writer
 from search.milvus import connection
 from search.models import Collection, Entry
 from search.models.collection import name_prefix
+from search.removal import erase_vectors
 from search.vectors import VectorsUnavailable, nearest
 from tenants.background import Backlog, backlog
 from tenants.scope import tenant_scope
@@ -289,3 +293,29 @@ def test_dropping_a_tenants_collections_leaves_other_tenants_theirs(
 
     assert in_milvus(tenant) == []
     assert len(in_milvus(other_tenant)) == 1
+
+
+EVENTS = ["add", "add", "remove", "erase", "step", "step", "rebuild", "check"]
+
+
+@hypothesis_settings(max_examples=8)
+@given(events=st.lists(st.sampled_from(EVENTS), min_size=6, max_size=12))
+def test_after_any_events_milvus_comes_to_hold_what_postgres_does(mei, lite, events):
+    def erase():
+        Entry.objects.all().delete()
+        assert erase_vectors(mei.id).remaining == 0
+
+    actions = {
+        "add": lambda: store(mei, *lines(3)),
+        "remove": lambda: remove(*Entry.objects.order_by("id").values_list("id", flat=True)[:2]),
+        "erase": erase,
+        "step": writer.step,
+        "rebuild": rebuild.reindex,
+        "check": rebuild.ask_for_check,
+    }
+    for event in events:
+        actions[event]()
+    list(writer.catch_up())
+
+    assert found(mei).keys() == set(Entry.objects.values_list("id", flat=True))
+    assert backlog() == Backlog()

@@ -31,11 +31,13 @@ class Command(ActionCommand):
 
     def reindex(self, name: str, model: str | None) -> None:
         rebuild.reindex(model)
-        with tqdm(desc=name, total=0, unit=" entries", leave=False) as bar:
+        with tqdm(desc=name, unit=" entries", leave=False) as bar:
             before = 0
             for left in writer.catch_up():
-                bar.total += max(left - before, 0)
-                bar.update(max(before - left, 0))
+                if left > before:  # Filling has ended, and the check has begun.
+                    bar.reset(total=left)
+                else:
+                    bar.update(before - left)
                 before = left
 
         found = rebuild.collections()
