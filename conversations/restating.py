@@ -8,7 +8,7 @@ from memory.cues import NEGATION, is_negative, is_question
 from memory.words import HAN, content_words, fold
 from search.keywords import keywords
 
-REMOVED = "[removed]"
+REMOVED = "[…]"  # It has no word, so that no summary or memory is made of it.
 SAME_STATEMENT = 0.7  # The share of a statement's words that a clause must have to say it again.
 STEM = 6  # Letters. Enough to tell words apart, and few enough to join asthma and asthmatic.
 
@@ -25,7 +25,7 @@ _FRAME = re.compile(
 
 
 def words_of(text: str) -> frozenset[str]:
-    words = keywords(" ".join(content_words(_FRAME.sub(" ", text.replace(REMOVED, " ")))))
+    words = keywords(" ".join(content_words(_FRAME.sub(" ", text))))
     return frozenset(word[:STEM] if word.isalpha() else word for word in words)
 
 

@@ -1,0 +1,134 @@
+from contextlib import contextmanager
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import transaction
+
+from compliance import erasure, inventory, ledger
+from compliance.actions import approve_request, file_request, place_hold, release_hold
+from compliance.models import DeletionRequest, LegalHold
+from compliance.removal import delete_tenant
+from search import milvus, rebuild
+from tenants.audit import OPERATOR
+from tenants.models import EndUser, Tenant
+from tenants.scope import tenant_scope
+from tests.compliance.people import populate, tables_holding
+
+pytestmark = pytest.mark.usefixtures("embedders_by_name", "ledger_file")
+
+
+@contextmanager
+def then_restored():
+    """Postgres goes back to where it was, as in a restore. The ledger does not."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def erase_now(user_id):
+    request, _ = file_request(user_id, actor=OPERATOR)
+    erasure.finish(approve_request(request, actor=OPERATOR).id)
+    return request.id
+
+
+def run(*arguments):
+    call_command(*arguments, stdout=(output := StringIO()))
+    return output.getvalue()
+
+
+def test_a_replay_erases_again_whoever_a_restore_brought_back(ledger_file, settle):
+    populate("mei-7f3a")
+    bystander = populate("omar")
+    with then_restored():
+        request_id = erase_now("mei-7f3a")
+    assert "mei-7f3a" not in ledger_file.read_text()
+
+    assert "People erased again: 1." in run("replay_erasures")
+    assert "People erased again: 0." in run("replay_erasures")
+    settle()
+
+    assert list(EndUser.objects.all()) == [bystander]
+    assert DeletionRequest.objects.get(id=request_id).receipt["counts"]["messages"] == 2
+    assert len(ledger_file.read_text().splitlines()) == 1
+
+
+def test_a_replay_finishes_a_request_that_was_held_in_the_backup(tenant):
+    hold = place_hold("mei-7f3a", reason="Case 12", actor=OPERATOR)
+    request = approve_request(file_request("mei-7f3a", actor=OPERATOR)[0], actor=OPERATOR)
+    with then_restored():
+        release_hold(hold, actor=OPERATOR)
+        erasure.finish(request.id)
+
+    run("replay_erasures")
+
+    assert DeletionRequest.objects.get().status == "erasing"
+    assert LegalHold.objects.get().released_at
+    assert tables_holding("mei-7f3a") == set()
+
+
+def test_a_replay_spares_someone_who_came_back_after_their_erasure(say):
+    with then_restored():
+        erase_now("mei")
+    say("mei", "chat-1", "I'm back")
+
+    run("replay_erasures")
+
+    assert EndUser.objects.get().erased_at
+
+
+def test_a_line_cut_short_by_a_crash_is_reported_and_spoils_no_other(ledger_file, mei):
+    ledger_file.write_text('{"kind":"person","ten')
+    with then_restored():
+        erase_now("mei")
+
+    with pytest.raises(CommandError, match=r"were skipped: 1\."):
+        run("replay_erasures")
+
+    assert not EndUser.objects.exists()
+
+
+def test_a_ledger_that_was_saved_on_windows_reads_the_same(ledger_file):
+    erase_now("mei")
+    original = ledger.read(ledger_file)
+
+    ledger_file.write_text(ledger_file.read_text() + "\n", "utf-8-sig", newline="\r\n")
+
+    assert ledger.read(ledger_file) == original
+
+
+def test_a_missing_ledger_is_an_error():
+    with pytest.raises(CommandError, match="Cannot read"):
+        run("replay_erasures")
+
+
+def test_a_tenant_is_removed_with_its_collections_and_no_other_is(other_tenant, settle):
+    stays = populate("mei")
+    with tenant_scope(other_tenant):
+        populate("mei")
+        settle()
+        (collection,) = rebuild.collections()
+    with pytest.raises(CommandError, match="--yes"):
+        run("delete_tenant", other_tenant.name)
+
+    run("delete_tenant", other_tenant.name, "--yes")
+
+    assert tables_holding(str(other_tenant.id)) == set()
+    assert not milvus.is_sound(collection)
+    assert milvus.is_sound(rebuild.collections()[0])
+    assert all(inventory.count_rows(stays.id).values())
+
+
+def test_a_tenant_with_a_legal_hold_is_not_removed(tenant):
+    place_hold("mei", reason="Case 12", actor=OPERATOR)
+
+    with pytest.raises(CommandError, match="legal hold"):
+        run("delete_tenant", tenant.name, "--yes")
+
+
+def test_a_replay_removes_a_tenant_again(other_tenant):
+    with tenant_scope(other_tenant), then_restored():
+        delete_tenant()
+
+    assert "Tenants removed again: 1." in run("replay_erasures")
+    assert not Tenant.objects.filter(id=other_tenant.id).exists()
