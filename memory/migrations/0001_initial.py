@@ -494,8 +494,8 @@ class Migration(migrations.Migration):
             model_name="triple",
             index=models.Index(
                 django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
-                models.F("subject_key"),
-                models.F("object_key"),
+                django.db.models.functions.comparison.Collate("subject_key", "POSIX"),
+                django.db.models.functions.comparison.Collate("object_key", "POSIX"),
                 name="triple_between",
             ),
         ),
