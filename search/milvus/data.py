@@ -21,7 +21,7 @@ LITE_ROWS_A_CALL = 16
 SERVER_ROWS_A_CALL = 1000
 MAX_HITS = 16_384
 # A server refuses an ef below the limit, and near it misses one in eight of a large owner's best.
-EF_A_HIT = 4
+EF_A_HIT = 8
 
 
 def search(
