@@ -21,7 +21,7 @@ from conversations.models import FailedBatch, Session
 from conversations.reconciling import reconcile
 from conversations.transcript import TURN_OVERHEAD, Failure
 from conversations.turns import Turn
-from memory.actions import remember_all
+from memory.actions import Draft, remember_all
 from tenants.audit import SYSTEM
 from tenants.locks import try_lock
 from tenants.people import lock_end_user
@@ -44,7 +44,7 @@ def advance(session_id: str) -> bool:
         except Overtaken:
             _rows(session).update(attempts=0, due_at=timezone.now())
         except ModelError as error:
-            logger.warning("Session %s will be tried again. %s", session.id, error)
+            logger.warning("Session %s will be tried again. %s", session.id, str(error))
             due_at = next_attempt(session.attempts, error.retry_after)
             _rows(session).update(error=str(error), due_at=due_at)
         return True
@@ -86,7 +86,7 @@ def _next_batch(session: Session) -> None:
 @contextmanager
 def _extracted(session: Session, turns: list[Turn]) -> Iterator[None]:
     """Remember what the turns say, in one transaction with the caller's record of that."""
-    drafts, failures = _or_give_up(session, turns, lambda: extract(session, turns), list)
+    drafts, failures = _or_give_up(session, turns, lambda: extract(session, turns), list[Draft])
     with _recording(session):
         remember_all(session.end_user, drafts, actor=SYSTEM)
         _note_failures(session, FailedBatch.Work.EXTRACTION, failures)

@@ -45,12 +45,7 @@ or intent (a passing wish).
 - repeats: the n of the `known` memory that already says the same, or null.
 - replaces: the n of each `known` memory that it makes untrue. A second allergy or another order \
 replaces nothing.
-- triples: its relations as subject, predicate, object. Call the customer "user".
-For example, the messages [{"from":"customer","text":"Thanks! I live in Leeds."},\
-{"from":"bot","text":"You could try our app."}] give:
-{"memories":[{"quotes":["I live in Leeds"],"by":"customer","content":"Lives in Leeds",\
-"type":"fact","subject":"home","importance":0.6,"expires":null,"repeats":null,"replaces":[],\
-"triples":[{"subject":"user","predicate":"lives in","object":"Leeds"}]}]}"""
+- triples: its relations as subject, predicate, object. Call the customer "user"."""
 
 
 class Extracted(Reply):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.conf import settings
 
@@ -77,7 +78,7 @@ def without_model(previous: Fold, turns: Sequence[Turn], budget: int) -> Fold:
 
 def _with_model(previous: Fold, turns: list[Turn], log: list[Turn], budget: int) -> Fold:
     """Given the raw `log` behind the previous summary, trust that and not the summary."""
-    material = {"summary": previous.summary.to_json(), "messages": [shown(turn) for turn in turns]}
+    material: dict[str, Any] = {"summary": previous.summary and previous.summary.to_json()}
     if log:
         # The log has no bound, so the model sees its gist: verbatim, and so free of drift.
         record = condense(Summary(), log, budget)
@@ -90,6 +91,9 @@ def _with_model(previous: Fold, turns: list[Turn], log: list[Turn], budget: int)
     source += [turn.text for turn in turns]
     owed = earlier + lines_of(condense(Summary(), turns, budget))
 
+    # Shown an empty summary, a small model may hand it back.
+    material = {name: value for name, value in material.items() if value}
+    material["messages"] = [shown(turn) for turn in turns]
     reply = llm.ask(Folded, INSTRUCTIONS.format(budget=budget), material, purpose="summary")
     written = lines_of(Summary.from_json(reply.model_dump()))
     if owed and not written:

@@ -43,7 +43,7 @@ def rewrite_query(query: str, turns: Sequence[Turn]) -> str:
             timeout=min(settings.LLM_TIMEOUT, LONGEST_WAIT),
         )
     except ModelError as error:
-        logger.warning("A query was searched without rewriting. %s", error)
+        logger.warning("A query was searched without rewriting. %s", str(error))
         return query
     return clip(reply.query, TEXT_TOKENS) or query
 

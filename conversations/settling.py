@@ -72,7 +72,7 @@ def _attempt(conflict: Conflict) -> None:
     try:
         verdict = llm.ask(Judgement, INSTRUCTIONS, material, purpose="settling").verdict
     except ModelError as error:
-        logger.warning("Conflict %s was not settled. %s", conflict.id, error)
+        logger.warning("Conflict %s was not settled. %s", conflict.id, str(error))
         attempts = conflict.attempts + 1
         again = next_attempt(attempts, error.retry_after)
         row.update(
