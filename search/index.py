@@ -88,7 +88,8 @@ def _entry(item: Item, piece: str) -> Entry:
     label = item.label[:MAX_LABEL]
     terms = text_terms(piece)
     length = len(terms)
-    if item.source == Source.MESSAGES:
+    # A message named `get_order` is a tool's: a query about an order does not name its speaker.
+    if item.source == Source.MESSAGES and "_" not in label:
         terms.update(speaker_terms(keywords(label)))
     else:
         terms.update(text_terms(label))

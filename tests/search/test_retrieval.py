@@ -265,6 +265,13 @@ def test_the_speaker_named_in_the_query_leads(store, search):
     assert search("What did Rosa adopt?")[0].item_id == rosa
 
 
+def test_a_tools_name_is_not_a_speakers(store, search):
+    store('{"status": "shipped"}', source="messages", label="get_order")
+    store("My order is late", source="messages")
+
+    assert [hit.signals["speaker"] for hit in search("my order")] == [0, 0]
+
+
 def test_an_old_match_and_its_answer_come_from_beyond_the_latest(store, search, settle):
     store("Which locker is yours?", "The blue one by the door.", source="messages")
     settle()
