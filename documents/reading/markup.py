@@ -11,9 +11,9 @@ from bs4 import BeautifulSoup, Tag
 from markdown_it import MarkdownIt
 from markdownify import MarkdownConverter
 
-from documents.reading.parts import MAX_UNPACKED_MB, Section, Unreadable, under_headings
+from documents.reading.parts import MAX_UNPACKED_MB, MAX_XML_MB, Section, Unreadable, under_headings
 
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*?)+---\n")
+_FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*\n(?:(?:[ \t]|- |\w[\w-]*:).*\n)*+---\n")
 _NOT_CONTENT = "title, script, style, template, nav, svg"
 _OLE_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -76,9 +76,11 @@ def read_docx(data: bytes) -> list[Section]:
 def _check_unpacked_size(data: bytes) -> None:
     # zipfile unpacks no more of a member than the size that it declares.
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > MAX_UNPACKED_MB * 2**20:
-        raise Unreadable(f"The file is too large: it may unpack to {MAX_UNPACKED_MB} MB. Split it.")
+        members = archive.infolist()
+    xml = [member for member in members if member.filename.endswith(".xml")]
+    for parts, limit, name in ((members, MAX_UNPACKED_MB, "content"), (xml, MAX_XML_MB, "XML")):
+        if sum(part.file_size for part in parts) > limit * 2**20:
+            raise Unreadable(f"The file is too large: it may unpack to {limit} MB of {name}.")
 
 
 class _PlainConverter(MarkdownConverter):

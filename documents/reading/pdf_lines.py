@@ -16,6 +16,7 @@ _WORD = re.compile(r"\S+")
 _LOOKALIKE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")
 _CLOSED = re.compile(r"[.!?:。！？：][\"'”’」』)）]*$")
 _BULLET = re.compile(r"[•●○◦■▪·\uf0b7]|[-–*] |\d{1,2}[.)、]\D")
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uff5e]")
 _CELL_BORDER = " | "
 
 
@@ -44,8 +45,11 @@ def lines_of(page: pdfium.PdfPage, number: int) -> list[Line]:
             right = layer.get_charbox(words[-1].end() - 1, loose=True)[2]
             height = max(ceiling - bottom, 1)
             altitude = ((bottom + ceiling) / 2 - foot) / max(top - foot, 1)
-            content = _plain(_with_cell_borders(layer, words, height))
-            lines.append(Line(content, number, altitude, (right - left) / height))
+            if _CHINESE.search(match[0]) and right - left > height:
+                content, left, right = _from_left_to_right(layer, match, height)
+            else:
+                content = _with_cell_borders(layer, words, height)
+            lines.append(Line(_plain(content), number, altitude, (right - left) / height))
     return lines
 
 
@@ -77,6 +81,27 @@ def _with_cell_borders(layer: pdfium.PdfTextPage, words: list[re.Match[str]], he
         in_cells = starts - ends > height and not _BULLET.fullmatch("".join(parts))
         parts += [_CELL_BORDER if in_cells else " ", word[0]]
     return "".join(parts)
+
+
+def _from_left_to_right(
+    layer: pdfium.PdfTextPage, line: re.Match[str], height: float
+) -> tuple[str, float, float]:
+    """The text and its edges. A Chinese line that mixes fonts is often drawn a font at a time."""
+    glyphs = [
+        (*layer.get_charbox(index, loose=True)[::2], character)
+        for index, character in enumerate(line[0], line.start())
+        if character != " " or not pdfium.raw.FPDFText_IsGenerated(layer, index)
+    ]
+    glyphs.sort(key=lambda glyph: glyph[0])
+    text = glyphs[0][2]
+    for (_, ends, before), (starts, _, character) in pairwise(glyphs):
+        gap = (starts - ends) / height
+        if gap > 1 and not _BULLET.fullmatch(text):
+            text += _CELL_BORDER
+        elif gap > 0.5 or (gap > 0.12 and not _CHINESE.search(before + character)):
+            text += " "
+        text += character
+    return " ".join(text.split()), glyphs[0][0], glyphs[-1][1]
 
 
 def _plain(text: str) -> str:

@@ -67,7 +67,7 @@ def _read(data: bytes, format: str, encoding: str) -> Reading:
             sections = [Section((), _decode(data, encoding))]
     check_length(sum(len(section.text) for section in sections))
     passages = [
-        Passage(storable(content), storable(name), page)
+        Passage(storable(content).replace("\xa0", " "), storable(name), page)
         for section in sections
         for content, name, page in cut(section)
     ]

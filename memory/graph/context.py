@@ -15,6 +15,7 @@ from memory.graph.relevance import Relevance
 from memory.graph.trail import Trail
 from memory.graph.walk import MAX_HOPS, Walk
 
+MIN_TOKENS = 3
 MAX_PATHS = 3
 MAX_JOIN_HOPS = 3  # In four, anything is linked to anything.
 MARGIN = 1.0  # How far behind the best chain another may score.
@@ -23,12 +24,13 @@ MARGIN = 1.0  # How far behind the best chain another may score.
 def paths_for_context(query: str, end_user_id: UUID | None) -> list[Path]:
     """The chains that answer a query, or none if a single triple or memory would do."""
     question = Question.read(query)
-    if len(find_cues(question.tokens)) < 2:
+    if len(question.tokens) < MIN_TOKENS:
         return []
     survey = store.survey(end_user_id, question.tokens)
-    named = question.named(survey.mentions)
+    if not (survey.has_depth and (named := question.named(survey.mentions))):
+        return []
     cues, names = find_cues(question.tokens, named), {mention.key for mention in named}
-    if not (survey.has_depth and names and (len(names) > 1 or len(cues) > 1)):
+    if len(names) < 2 and len(cues) < 2:
         return []
 
     walk = Walk(Neighbourhood(survey), named, Relevance(cues, by_meaning=False), MAX_HOPS)

@@ -31,7 +31,7 @@ class Cue(NamedTuple):
     weight: float = 1
 
 
-def find_cues(tokens: list[str], named: Iterable[Mention] = ()) -> list[Cue]:
+def find_cues(tokens: list[str], named: Iterable[Mention]) -> list[Cue]:
     """The words that carry meaning outside the names, in order."""
     taken = {n for start, end, _ in named for n in range(start, end)}
     free = ["*" if n in taken else token for n, token in enumerate(tokens)]

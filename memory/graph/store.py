@@ -4,7 +4,7 @@ Each reads an index that leads with the owner, for two owners only: the customer
 Each takes a bounded number of rows from it, however many edges an entity has.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -16,13 +16,18 @@ from memory.graph.question import Mention
 from tenants.scope import select
 
 MAX_RELATIONS = 200  # Of one entity, in one direction.
-MAX_LINKS = 200
+MAX_LINKS = 16  # From one entity.
 MAX_ALIASES = 2_000
 
 
 def _array(name: str, kind: str = "text") -> str:
-    """A parameter whose length Postgres cannot see, or it would plan again for every call."""
-    return f"(SELECT %({name})s::{kind}[])"
+    """A parameter made by `_spaced`. If Postgres saw its length, it would plan every call anew."""
+    return f"(SELECT string_to_array(%({name})s, ' ')::{kind}[])"
+
+
+def _spaced(values: Iterable[object]) -> str:
+    """No key holds a space, and one string is sent much faster than a list."""
+    return " ".join(map(str, values))
 
 
 _OWNERS = "unnest((SELECT array_remove(ARRAY[%(tenant)s, %(user)s]::uuid[], NULL))) owner"
@@ -51,10 +56,12 @@ _SURVEY = f"""
     WITH RECURSIVE run(start, stop, text, whole) AS (
         SELECT n::int - 1, n::int - 1, '' COLLATE "C", false
         FROM unnest({_array("tokens")}) WITH ORDINALITY token(text, n)
+        WHERE EXISTS (SELECT FROM {_OWNERS}, LATERAL (
+            SELECT FROM memory_triple WHERE {_OWNED} ORDER BY subject_key LIMIT 1) found)
         UNION ALL
         SELECT start, stop + 1, longer, key = longer
         FROM run,
-            LATERAL (SELECT text || (%(tokens)s::text[])[stop + 1] AS longer) next,
+            LATERAL (SELECT text || {_array("tokens")}[stop + 1] AS longer) next,
             LATERAL (SELECT min(key) AS key FROM {_OWNERS}, LATERAL ({_FIRST_NAMES}) names) found
         WHERE starts_with(key, longer)
     )
@@ -116,11 +123,13 @@ _EDGES = f"""
     ) edge
 """
 
+# The collation picks the index `triple_between`.
 _LINKS = " UNION ALL ".join(
     f"""
     SELECT edge.* FROM {_OWNERS}, unnest({_array(near)}) key, LATERAL (
-        {_LIVE_EDGES} AND subject_key = key AND object_key = ANY({_array(far)}::text[])
-        ORDER BY object_key LIMIT {MAX_LINKS}) edge
+        {_LIVE_EDGES} AND subject_key COLLATE "POSIX" = key
+        AND object_key COLLATE "POSIX" = ANY({_array(far)}::text[])
+        LIMIT {MAX_LINKS}) edge
     """
     for near, far in (("these", "those"), ("those", "these"))
 )
@@ -146,17 +155,17 @@ class Survey(NamedTuple):
 
 
 def survey(user: UUID | None, tokens: list[str]) -> Survey:
-    [(runs, user_id, *flags)] = select(lambda *row: row, _SURVEY, user=user, tokens=tokens)
+    [(runs, user_id, *flags)] = select(lambda *row: row, _SURVEY, user=user, tokens=_spaced(tokens))
     return Survey(user, [Mention(*run) for run in runs or ()], user_id or "", *flags)
 
 
 def aliases(user: UUID | None, keys: Collection[str]) -> list[tuple[str, str]]:
     """Each key with every other name of its entity."""
-    return select(lambda *pair: pair, _ALIASES, user=user, keys=list(keys))
+    return select(lambda *pair: pair, _ALIASES, user=user, keys=_spaced(keys))
 
 
 def relations(user: UUID | None, keys: Collection[str]) -> list[Relation]:
-    return sorted(select(Relation, _RELATIONS, user=user, keys=list(keys)))
+    return sorted(select(Relation, _RELATIONS, user=user, keys=_spaced(keys)))
 
 
 def edges(user: UUID | None, wanted: Sequence[tuple[Relation, int]]) -> list[Edge]:
@@ -164,16 +173,16 @@ def edges(user: UUID | None, wanted: Sequence[tuple[Relation, int]]) -> list[Edg
     return _live(
         _EDGES,
         user=user,
-        keys=[relation.key for relation, _ in wanted],
-        outgoing=[relation.outgoing for relation, _ in wanted],
-        predicates=[relation.predicate_key for relation, _ in wanted],
-        limits=[most for _, most in wanted],
+        keys=_spaced(relation.key for relation, _ in wanted),
+        outgoing=_spaced(relation.outgoing for relation, _ in wanted),
+        predicates=_spaced(relation.predicate_key for relation, _ in wanted),
+        limits=_spaced(most for _, most in wanted),
     )
 
 
 def links(user: UUID | None, these: Collection[str], those: Collection[str]) -> list[Edge]:
     """The edges between two sets of entities, even where both ends are hubs."""
-    return _live(_LINKS, user=user, these=list(these), those=list(those))
+    return _live(_LINKS, user=user, these=_spaced(these), those=_spaced(those))
 
 
 def _live(sql: str, **params: Any) -> list[Edge]:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Collate
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -52,7 +52,14 @@ class Triple(TenantModel):
         indexes = [
             models.Index(_OWNER, "subject_key", "predicate_key", name="triple_from"),
             models.Index(_OWNER, "object_key", "predicate_key", name="triple_to"),
-            models.Index(_OWNER, "subject_key", "object_key", name="triple_between"),
+            # POSIX is C by another name, which lets a query insist on this index. Postgres expects
+            # every entity to have few edges, and would read all of a hub's by one of the others.
+            models.Index(
+                _OWNER,
+                Collate("subject_key", "POSIX"),
+                Collate("object_key", "POSIX"),
+                name="triple_between",
+            ),
         ]
 
     @property

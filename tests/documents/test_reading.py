@@ -65,8 +65,14 @@ def test_files_made_by_other_programs_are_read_with_their_headings_and_tables(na
     )
 
 
+def test_a_chinese_line_that_is_drawn_a_font_at_a_time_is_read_in_order():
+    [passage] = read((FILES / "mixed-fonts.pdf").read_bytes(), "pdf")
+    assert passage.content == "“金卡会员”可以——在 App 里——申请 Kettle K2 的“以旧换新”。"
+
+
 def test_markdown_is_cut_at_headings_but_not_inside_code():
-    text = "---\ntags: a\n---\nHello\n\n# A\n## B\n```\n# comment\n```\nC\n-\n### Closed on Sundays\n# D\nEnd"
+    text = "---\ntags: a\n---\nHello\n\n# A\n## B\n```\n# comment\n```\n"
+    text += "C\n-\n### Closed on Sundays\n# D\nEnd"
     assert [passage[:2] for passage in read("\ufeff" + text.replace("\n", "\r\n"))] == [
         ("Hello", ""),
         ("```\n# comment\n```", "A > B"),
