@@ -10,7 +10,7 @@ from search.evidence import Evidence
 # In units of the similarity of a typical question to its answer.
 BASE = 1.0  # Even an unrelated entry has this, so that the factors can order such entries too.
 LEFT_OUT = 0.2  # How far below the last of the nearest vectors the rest are taken to be.
-RERANK = 4.0
+RERANK = 3.0
 HALF_SCORE = 3.0  # The total that scores 0.5: about a typical answer that shares no word.
 RELEVANT_MEANING = 0.62
 RELEVANT_KEYWORDS = 0.75
