@@ -23,7 +23,7 @@ def read_markdown(text: str) -> list[Section]:
     lines = text.split("\n")
     tokens = MarkdownIt().disable("inline").parse(text)
     headings = [
-        (int(token.tag[1]), tokens[index + 1].content, *token.map)
+        (int(token.tag[1]), tokens[index + 1].content, token.map[0], token.map[1])
         for index, token in enumerate(tokens)
         if token.type == "heading_open" and token.level == 0 and token.map
     ]

@@ -87,11 +87,11 @@ def _from_left_to_right(
     layer: pdfium.PdfTextPage, line: re.Match[str], height: float
 ) -> tuple[str, float, float]:
     """The text and its edges. A Chinese line that mixes fonts is often drawn a font at a time."""
-    glyphs = [
-        (*layer.get_charbox(index, loose=True)[::2], character)
-        for index, character in enumerate(line[0], line.start())
-        if character != " " or not pdfium.raw.FPDFText_IsGenerated(layer, index)
-    ]
+    glyphs = []
+    for index, character in enumerate(line[0], line.start()):
+        if character != " " or not pdfium.raw.FPDFText_IsGenerated(layer, index):
+            left, _, right, _ = layer.get_charbox(index, loose=True)
+            glyphs.append((left, right, character))
     glyphs.sort(key=lambda glyph: glyph[0])
     text = glyphs[0][2]
     for (_, ends, before), (starts, _, character) in pairwise(glyphs):

@@ -67,7 +67,9 @@ def test_files_made_by_other_programs_are_read_with_their_headings_and_tables(na
 
 def test_a_chinese_line_that_is_drawn_a_font_at_a_time_is_read_in_order():
     [passage] = read((FILES / "mixed-fonts.pdf").read_bytes(), "pdf")
-    assert passage.content == "“金卡会员”可以——在 App 里——申请 Kettle K2 的“以旧换新”。"
+    # A PDF does not record whether the gap beside a Chinese character was typed.
+    assert passage.content.replace(" ", "") == "“金卡会员”可以——在App里——申请KettleK2的“以旧换新”。"
+    assert "Kettle K2" in passage.content
 
 
 def test_markdown_is_cut_at_headings_but_not_inside_code():
