@@ -11,9 +11,10 @@ from conversations import work
 from conversations.log import session_hash
 from conversations.models import Message, Session
 from conversations.redaction import redact_log, rewind_past
-from conversations.restating import Redactor, words_of
+from conversations.restating import Redactor, statements_in, words_of
 from conversations.summary import Summary
-from memory.lifecycle import lock_for_change, lock_memory
+from memory.contradiction import overrides
+from memory.lifecycle import archive, lock_for_change, lock_memory
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from search import index
 from tenants import audit
@@ -36,6 +37,8 @@ def delete_memory(memory: Memory, *, actor: Actor) -> None:
         _rewind_summaries(end_user, redactor)
         _delete_triples(end_user, redactor)
     _destroy(versions)
+    if memory.status != Status.SUPERSEDED:
+        _archive_twins(memory, actor)
     audit.record("memory.deleted", memory, actor=actor, versions=len(versions), messages=redacted)
 
 
@@ -151,3 +154,12 @@ def _delete_triples(end_user: EndUser, redactor: Redactor) -> None:
         and redactor.is_in(f"{triple.subject} {triple.predicate} {triple.object}")
     ]
     end_user.triples.filter(id__in=saying_it).delete()
+
+
+def _archive_twins(deleted: Memory, actor: Actor) -> None:
+    """A chat may have yielded "I have asthma" beside "Has asthma". A guess, so it can be undone."""
+    said = statements_in([deleted.content])
+    others = Memory.objects.filter(Status.ACTIVE.now(), end_user_id=deleted.end_user_id)
+    for other in others.exclude(speaker=Speaker.RECORD) if said else ():
+        if statements_in([other.content]) == said and not overrides(other.content, deleted.content):
+            archive(other, actor=actor)

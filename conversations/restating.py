@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from memory.cues import NEGATION, is_negative, is_question
+from memory.cues import NEGATION, classify, is_negative, is_question
+from memory.models import MemoryType
 from memory.words import HAN, content_words, fold
 from search.keywords import keywords
 
@@ -22,6 +23,7 @@ _FRAME = re.compile(
     "|客户|用户|顾客|患有|患者|表示|提到|喜欢|偏好",
     re.IGNORECASE | re.ASCII,
 )
+_LIKES = re.compile(r"\b(?:likes|loves|enjoys|hates|dislikes)\b", re.IGNORECASE)
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -33,11 +35,14 @@ def words_of(text: str) -> frozenset[str]:
 class Statement:
     words: frozenset[str]
     negative: bool
+    preference: bool
 
     def is_in(self, clause: str, *, cited: bool) -> bool:
         words = words_of(clause)
         if self._has_other_figures(words):
             return False
+        if self.preference and not (cited or words <= self.words or _is_preference(clause)):
+            return False  # An allergy to peanuts does not restate a liking for them.
         if not cited and self.negative != is_negative(clause):
             if self.negative:
                 return False
@@ -63,7 +68,7 @@ class Redactor:
     """Cuts what some memories say out of a text, and leaves its other clauses."""
 
     def __init__(self, contents: Iterable[str], quotes: Iterable[str]) -> None:
-        stated, quoted = _statements(contents), _statements(quotes)
+        stated, quoted = statements_in(contents), statements_in(quotes)
         words = {word for statement in stated for word in statement.words}
         # A quote may be a whole sentence, most of which is about something else.
         self.statements = stated | ({each for each in quoted if each.words & words} or quoted)
@@ -86,6 +91,14 @@ class Redactor:
         return self.redact(text) != text
 
 
-def _statements(texts: Iterable[str]) -> set[Statement]:
+def statements_in(texts: Iterable[str]) -> set[Statement]:
     clauses = (clause for text in texts for clause in _BREAK.split(text)[::2])
-    return {Statement(words, is_negative(each)) for each in clauses if (words := words_of(each))}
+    return {
+        Statement(words, is_negative(each), _is_preference(each))
+        for each in clauses
+        if (words := words_of(each))
+    }
+
+
+def _is_preference(clause: str) -> bool:
+    return classify(clause)[0] == MemoryType.PREFERENCE or bool(_LIKES.search(clause))

@@ -124,6 +124,18 @@ def test_a_memory_written_by_the_api_is_not_learnt_again_from_old_turns(chat, bo
     assert Triple.objects.get(memory=None).object == "A7731"
 
 
+@in_both_languages
+def test_a_chats_wording_of_a_deleted_memory_is_archived(chat, bot, say, settle):
+    say("mei", "chat-1", chat["quote"], "I live in Porto")
+    close()
+    settle()
+
+    bot.delete(f"memories/{write(bot, chat['content'])}")
+
+    assert remembered() == {"I live in Porto"}
+    assert Memory.objects.get(status="archived").content == chat["quote"]
+
+
 def test_an_extraction_under_way_does_not_bring_a_deleted_memory_back(bot, say, model, settle):
     write(bot, "Has asthma")
     model.will_propose("I have asthma", meanwhile=lambda: forget(bot, "asthma"))
@@ -169,6 +181,9 @@ def test_a_deletion_takes_earlier_versions_and_spares_other_customers(bot, say):
         ("有哮喘", "我有哮喘不能闻烟味 订单还没到", "[…] 订单还没到"),
         ("My locker is KX-4471", "It's KX-4471, thanks", "[…], thanks"),
         ("Never phone me", "Please don't phone me.", "[…]."),
+        ("Likes peanuts", "I like peanuts, I really love salted peanuts", "[…], […]"),
+        ("Likes peanuts", "My son is allergic to peanuts", None),
+        ("喜欢花生", "我儿子对花生过敏", None),
         ("Allergic to peanuts", "I'm allergic to shellfish", None),
         ("对花生过敏", "我对海鲜过敏", None),
         ("对花生过敏", "我对花生不过敏", None),
