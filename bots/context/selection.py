@@ -9,7 +9,7 @@ from bots.context.recall import Recalled
 from bots.records import MemoryRecord
 from bots.results import Result
 from memory.contradiction import overrides
-from memory.cues import has_secret
+from memory.cues import has_secret, is_small_talk
 from memory.models import MemoryType, Speaker, Status
 from memory.words import content_words
 from search.models import Source
@@ -109,7 +109,7 @@ class Selection:
             if memory.id in self.noted or memory.status == Status.ARCHIVED:
                 text = text.replace(message.quotes[memory.id], "…")
         shortened = text != result.hit.text
-        if text in self.said or text == self.query or has_secret(text):
+        if text in self.said or text == self.query or has_secret(text) or is_small_talk(text):
             return None
         if shortened and len(content_words(text)) < 3:
             return None
