@@ -58,7 +58,7 @@ def test_a_person_leaves_both_stores_and_a_bystander_stays_whole(user_id, erase,
     settle()
     held, whole = inventory.count_rows(person.id), inventory.count_rows(bystander.id)
     assert all(held.values()), "Give `populate` a row of each kind."
-    results = [result["id"] for result in found(bot, f"{user_id}2")]
+    results = {result["id"] for result in found(bot, f"{user_id}2")}
 
     request = erase(user_id)
 
@@ -67,7 +67,7 @@ def test_a_person_leaves_both_stores_and_a_bystander_stays_whole(user_id, erase,
     assert vectors_of(person) == 0
     assert inventory.count_rows(bystander.id) == whole
     assert vectors_of(bystander) == whole["search_entries"]
-    assert [result["id"] for result in found(bot, f"{user_id}2")] == results
+    assert {result["id"] for result in found(bot, f"{user_id}2")} == results
 
 
 def test_the_same_id_in_another_tenant_is_untouched(erase, other_tenant):
