@@ -20,7 +20,7 @@ QUESTIONS = 300  # Of each kind, in each language.
 Statement = tuple[str, str, str]
 
 # Entities of each kind for every 100 triples.
-KINDS = {"person": 11, "project": 6, "product": 6, "company": 3, "city": 0.4, "licence": 0.04}
+KINDS = {"person": 12.2, "project": 6, "product": 6, "company": 3, "city": 0.4, "licence": 0.04}
 # Subject, object, and for each language the predicate and three ways to speak of an end of it:
 # of the object in the predicate's own words and in others, and of the subject.
 RELATIONS = """
