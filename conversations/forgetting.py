@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from conversations import work
@@ -14,7 +14,7 @@ from conversations.redaction import redact_log, rewind_past
 from conversations.restating import Redactor, statements_in, words_of
 from conversations.summary import Summary
 from memory.contradiction import overrides
-from memory.lifecycle import archive, lock_for_change, lock_memory
+from memory.lifecycle import archive, lock_for_change, lock_memory, resting_on
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from search import index
 from tenants import audit
@@ -47,13 +47,7 @@ def delete_session(session: Session, *, actor: Actor) -> None:
     """Delete a session's log and summary, and the memories that rest on it alone."""
     lock_for_change(session.end_user_id)
     session.refresh_from_db()
-    cited = Citation.objects.filter(memory=OuterRef("pk"))
-    derived = Memory.objects.filter(
-        Exists(cited.filter(message__session=session)),
-        ~Exists(cited.exclude(message__session=session)),
-        end_user_id=session.end_user_id,
-    )
-    memories = list(derived.exclude(speaker=Speaker.RECORD))
+    memories = list(resting_on(session.messages.all()))
     messages = list(session.messages.all())
     counts = {"messages": len(messages), "memories": len(memories)}
     audit.record("session.deleted", session, actor=actor, **counts)

@@ -1,7 +1,7 @@
 """The one door to the language model. Every failure leaves it as a `ModelError`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -58,12 +58,12 @@ def chat(timeout: float | None = None, /, **request: Any) -> dict[str, Any]:
         return completion
 
 
-def chat_stream(**request: Any) -> Iterator[dict[str, Any]]:
+def chat_stream(**request: Any) -> Generator[dict[str, Any], None, None]:
     """Like `chat`, by chunks. A refused request raises here, before any chunk is awaited."""
     with _explained():
         stream = _send({**request, "stream": True}, None).parse()
 
-    def chunks() -> Iterator[dict[str, Any]]:
+    def chunks() -> Generator[dict[str, Any], None, None]:
         with stream, _explained():
             for chunk in stream:
                 yield chunk.to_dict(warnings=False)

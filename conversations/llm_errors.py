@@ -19,12 +19,20 @@ class Remedy(Enum):
 
 class ModelError(Exception):
     def __init__(
-        self, reason: str, remedy: Remedy, *, status: int | None = None, retry_after: float = 0
+        self,
+        reason: str,
+        remedy: Remedy,
+        *,
+        status: int | None = None,
+        retry_after: float = 0,
+        said: object = None,
     ) -> None:
         super().__init__(reason)
         self.remedy = remedy
         self.status = status  # Of the server's HTTP reply, if that was an error.
         self.retry_after = retry_after
+        # The server's own error object: for the gateway's caller alone, never to store or log.
+        self.said = said if isinstance(said, dict) else {}
 
 
 TOO_LONG = ("context_length", "context length", "context size", "context window", "too long")
@@ -50,6 +58,7 @@ def explain(error: APIError) -> ModelError:
         f"The model's server answered {error.status_code}. {advice}",
         remedy,
         status=error.status_code,
+        said=error.body,
         retry_after=float(pause) if pause.isdecimal() else 0,
     )
 

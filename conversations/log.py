@@ -136,7 +136,7 @@ def index_messages(messages: Iterable[tuple[Message, Body]]) -> None:
                 id=message.id,
                 end_user_id=message.end_user_id,
                 text=text,
-                label=body.get("name") or "",
+                label="" if message.role == "tool" else body.get("name") or "",
                 created_at=message.created_at,
                 thread=message.session_id,
                 position=message.position,

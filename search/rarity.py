@@ -2,12 +2,12 @@
 
 import math
 
-from search.tokens import _tokenizer
+from search.tokens import tokenizer
 
 COMMONEST = 1000  # Tokens that tell nothing.
 
 
 def rarity(word: str) -> float:
     """From 0 for "time" through about 0.5 for "dinner" to 1 for "peanuts". For spaced scripts."""
-    rank, *more = _tokenizer().encode(f" {word}")
+    rank, *more = tokenizer().encode(f" {word}")
     return 1.0 if more else min(1.0, max(0.0, math.log(rank / COMMONEST) / 5))

@@ -9,7 +9,7 @@ CLIPPED = " […clipped]"
 
 
 def count_tokens(text: str) -> int:
-    return _tokenizer().count(text)
+    return tokenizer().count(text)
 
 
 def clip(text: str, budget: int) -> str:
@@ -29,11 +29,11 @@ def clip(text: str, budget: int) -> str:
 
 
 def _fits(text: str, budget: int) -> bool:
-    return budget >= 0 and _tokenizer().count_till_limit(text, budget) is not None
+    return budget >= 0 and tokenizer().count_till_limit(text, budget) is not None
 
 
 @cache
-def _tokenizer() -> Any:
+def tokenizer() -> Any:
     # tiktoken would download its tables. This package bundles them, and its Rust tokenizer, unlike
     # the wrapper around it, has no length limit and reads "<|endoftext|>" as plain text.
     return _bindings.tokenizer_for_encoding("o200k_base")

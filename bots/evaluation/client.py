@@ -30,8 +30,11 @@ class Client:
     def post(self, route: str, **body: Any) -> Any:
         return self._call("POST", route, json.dumps(body).encode())
 
+    def get(self, route: str) -> Any:
+        return self._call("GET", route, None)
+
     def status(self) -> dict[str, int]:
-        return self._call("GET", "status", None)
+        return self.get("status")
 
     def settle(self) -> None:
         """Wait until all background work is done, for as long as it makes progress."""

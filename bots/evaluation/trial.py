@@ -4,12 +4,14 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
+from django.conf import settings
 from django.db import transaction
 from django.forms import model_to_dict
 
 from bots.evaluation import scoring
 from bots.evaluation.cases import Customer
 from bots.evaluation.client import Client
+from bots.evaluation.errors import EvaluationError
 from bots.evaluation.scoring import Score
 from search.rebuild import drop_collections
 from search.sync import writer_lock
@@ -34,13 +36,21 @@ def evaluate(
     }
 
 
+def local_url() -> str:
+    """The address of the `jide serve` that runs on this data folder."""
+    try:
+        return (settings.DATA_DIR / "run/address").read_text()
+    except FileNotFoundError:
+        raise EvaluationError("Start `jide serve` first, or name a server with --url.") from None
+
+
 @contextmanager
 def throwaway_tenant(url: str, like: Tenant | None = None) -> Iterator[Client]:
     """A bot's client for a new tenant, which has the settings of `like` or else the defaults."""
     copied = model_to_dict(like, exclude=["name"]) if like else {}
     # Labelled conversations are often old, and a purge would take them before they were scored.
-    settings = {name: value for name, value in copied.items() if not name.startswith("purge_")}
-    tenant = create_tenant(f"evaluation-{secrets.token_hex(4)}", actor=OPERATOR, **settings)
+    kept = {name: value for name, value in copied.items() if not name.startswith("purge_")}
+    tenant = create_tenant(f"evaluation-{secrets.token_hex(4)}", actor=OPERATOR, **kept)
     with tenant_scope(tenant):
         try:
             _, key = create_key(Role.BOT, actor=OPERATOR)

@@ -3,13 +3,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import CommandError
 
 from bots.evaluation.cases import read_cases
 from bots.evaluation.errors import EvaluationError
 from bots.evaluation.scoring import Score, mean
-from bots.evaluation.trial import evaluate, throwaway_tenant
+from bots.evaluation.trial import evaluate, local_url, throwaway_tenant
 from search.vectors import VectorsUnavailable
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
@@ -31,19 +30,12 @@ class Command(ActionCommand):
         asked = {name: options[name] for name in ("limit", "max_tokens", "rerank")}
         try:
             customers = read_cases(file)
-            with throwaway_tenant(url or _local_url(), _tenant(like) if like else None) as client:
+            with throwaway_tenant(url or local_url(), _tenant(like) if like else None) as client:
                 measures = evaluate(client, customers, **asked)
         except (EvaluationError, VectorsUnavailable) as error:
             raise CommandError(error) from None
         scored = {name: scores for name, scores in measures.items() if scores}
         self.stdout.write(_as_json(scored) if options["json"] else _as_table(scored))
-
-
-def _local_url() -> str:
-    try:
-        return (settings.DATA_DIR / "run/address").read_text()
-    except FileNotFoundError:
-        raise CommandError("Start `jide serve` first, or name a server with --url.") from None
 
 
 def _tenant(name: str) -> Tenant:
