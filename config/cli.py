@@ -29,7 +29,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
     argv = ["jide", *sys.argv[1:]]
     name = argv[1] if argv[1:] else "help"
-    with faults_as_sentences():
+    with _faults_as_sentences():
         if name in WITHOUT_APPS:
             configure_logging(settings.LOGGING_CONFIG, settings.LOGGING)
             with _stores_for(argv):
@@ -41,7 +41,7 @@ def main() -> None:
 
 
 @contextmanager
-def faults_as_sentences() -> Iterator[None]:
+def _faults_as_sentences() -> Iterator[None]:
     try:
         yield
     except (management.CommandError, ImproperlyConfigured) as error:

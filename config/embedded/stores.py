@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import django
+import psutil
 from django.core.management import CommandError, call_command
 from django.db import connections
 from filelock import FileLock, Timeout
@@ -15,6 +16,7 @@ from config.embedded.process import Part
 from config.settings.env import DATA_DIR, RUN_DIR, RUNS_MILVUS, RUNS_POSTGRES
 
 HOST = "host"  # The record of the `jide serve` whose stores are ready for others to use.
+PREPARATION = "preparation"
 COMMAND_SECONDS = 60
 
 
@@ -63,7 +65,7 @@ def shared() -> Iterator[None]:
 def available(*, migrate: bool) -> Iterator[None]:
     """The stores of `jide serve` if it is running, or else stores started for this block."""
     with ExitStack() as stack:
-        while (RUNS_POSTGRES or RUNS_MILVUS) and not process.recorded(HOST):
+        while (RUNS_POSTGRES or RUNS_MILVUS) and not _are_lent():
             try:
                 stack.enter_context(FileLock(RUN_DIR / "stores.lock", timeout=0))
             except Timeout:  # Another command has them, or `jide serve` is still starting.
@@ -74,6 +76,11 @@ def available(*, migrate: bool) -> Iterator[None]:
                 apply_migrations()
             break
         yield
+
+
+def _are_lent() -> bool:
+    """`jide serve` lends its stores to its preparation, and to others once they are migrated."""
+    return bool(process.recorded(HOST)) or process.recorded(PREPARATION) == psutil.Process()
 
 
 def apply_migrations() -> None:

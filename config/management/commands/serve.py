@@ -49,8 +49,8 @@ class Command(BaseCommand):
 
 
 def _preparation(address: Address) -> Part:
-    command = [*PYTHON, "config.preparation", address.url]
-    return Part("preparation", command, stop_signal=signal.SIGINT, output=subprocess.PIPE)
+    command = [*PYTHON, "config", "prepare", f"--url={address.url}"]
+    return Part(stores.PREPARATION, command, stop_signal=signal.SIGINT, output=subprocess.PIPE)
 
 
 def _processes(address: Address) -> list[Part]:
