@@ -6,7 +6,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from config.settings.env import EMBEDDED_MILVUS_URI, MILVUS_DIR, RUNS_MILVUS, env
 
-MILVUS_URI = env.str("MILVUS_URI", "") or EMBEDDED_MILVUS_URI
+MILVUS_URI = env.str("MILVUS_URI", EMBEDDED_MILVUS_URI)
 EMBEDDED_COLLECTIONS_DIR = MILVUS_DIR / "collections" if RUNS_MILVUS else None
 MILVUS_TOKEN = env.str("MILVUS_TOKEN", "")
 # Seconds that a search waits for its vectors before it answers from keywords alone.

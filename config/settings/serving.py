@@ -1,12 +1,12 @@
-"""The web and worker processes, and what they log. docs/operations.md describes each setting."""
+"""The web and worker processes, and what they log."""
 
 from django.core.exceptions import ImproperlyConfigured
 
 from config.settings.env import env
 
-WEB_PROCESSES = env.int("WEB_PROCESSES", 1)  # Each holds a copy of the embedding model.
-WEB_THREADS = env.int("WEB_THREADS", 128)  # An open stream keeps one. They are made on demand.
-WORKER_THREADS = env.int("WORKER_THREADS", 6)  # Besides those that wait for the language model.
+WEB_PROCESSES = env.count("WEB_PROCESSES", 1)  # Each holds a copy of the embedding model.
+WEB_THREADS = env.count("WEB_THREADS", 128)  # An open stream keeps one. They are made on demand.
+WORKER_THREADS = env.count("WORKER_THREADS", 6)  # Besides those that wait for the language model.
 METRICS_TOKEN = env.str("METRICS_TOKEN", "")
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
@@ -18,7 +18,7 @@ if env.bool("BEHIND_TLS_PROXY", False):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-LOG_FORMAT = env.str("LOG_FORMAT", "") or "text"
+LOG_FORMAT = env.str("LOG_FORMAT", "text")
 if LOG_FORMAT not in ("text", "json"):
     raise ImproperlyConfigured("JIDE_LOG_FORMAT must be text or json.")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+
+from config.folders import socket_safe
 
 JIDE = [sys.executable, "-P", "-m", "config"]
 SHARED_STORES = ("JIDE_DATABASE_URL", "JIDE_MILVUS_URI", "JIDE_BROKER_URL")
@@ -24,6 +27,11 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "The condition never came true."
         time.sleep(0.1)
     return outcome
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def files_holding(marker, folder):
@@ -62,6 +70,14 @@ class Live:
     def log(self):
         """All that the server has printed, over every start."""
         return self._log.read_text()
+
+    @property
+    def postgres(self):
+        return f"postgres://jide@/postgres?host={socket_safe(self.data_dir)}/postgres"
+
+    @property
+    def milvus(self):
+        return f"unix:{socket_safe(self.data_dir)}/run/milvus.sock:0"
 
     def start(self):
         with self._log.open("a") as log:

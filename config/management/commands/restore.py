@@ -10,8 +10,10 @@ from django.db import connection
 from config import backups
 from config.embedded import stores
 from config.settings.env import MILVUS_DIR
+from search.rebuild import ask_for_check
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
+from tenants.scope import tenant_scope
 
 
 class Command(ActionCommand):
@@ -30,6 +32,7 @@ class Command(ActionCommand):
             shutil.rmtree(MILVUS_DIR, ignore_errors=True)  # It indexes the discarded data.
             with stores.running():
                 stores.apply_migrations()
+                _doubt_vectors()
                 self._replay_erasures()
         self.stdout.write(f"Restored {file}. The next start rebuilds the vector index.")
 
@@ -41,6 +44,13 @@ class Command(ActionCommand):
                 f"There is no ledger at {settings.ERASURE_LEDGER}. If anyone was erased after "
                 "this backup, put it there and run `jide replay_erasures` before you start."
             )
+
+
+def _doubt_vectors() -> None:
+    """A Milvus server still indexes the discarded data, and no restart casts doubt on it."""
+    for tenant in Tenant.objects.all():
+        with tenant_scope(tenant):
+            ask_for_check()
 
 
 def _holds_data() -> bool:
