@@ -1,0 +1,68 @@
+"""Who is signed in, for which tenant, and in which role."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from django.middleware.csrf import rotate_token
+
+from tenants.audit import Actor
+from tenants.members import memberships_of
+from tenants.models import Membership, Role
+
+Roles = Collection[str]
+
+ADMINS: Roles = {Role.ADMIN}
+OFFICERS: Roles = {Role.COMPLIANCE}
+MEMBERS: Roles = set(Membership.ROLES)
+OPERATORS: Roles = {"operator"}
+ACCOUNTS: Roles = {"account"}  # Whoever is signed in, even with no tenant.
+
+_CHOSEN_TENANT = "tenant"
+
+
+@dataclass(frozen=True)
+class Staff:
+    user: User
+    memberships: list[Membership]
+    membership: Membership | None  # The one in use.
+
+    @classmethod
+    def of(cls, request: Any) -> "Staff":
+        """Memberships are read anew for each request, so a lost role is lost at once."""
+        memberships = memberships_of(request.user)
+        chosen = (m for m in memberships if str(m.tenant_id) == request.session.get(_CHOSEN_TENANT))
+        return cls(request.user, memberships, next(chosen, memberships[0] if memberships else None))
+
+    @property
+    def actor(self) -> Actor:
+        return actor_of(self.user)
+
+    @property
+    def roles(self) -> set[str]:
+        roles = {*ACCOUNTS, *([self.membership.role] if self.membership else [])}
+        if self.user.is_superuser:
+            # So that one account can run a small installation. It could grant itself this anyway.
+            roles |= {*OPERATORS, *(OFFICERS if Role.ADMIN in roles else ())}
+        return roles
+
+    def holds(self, roles: Roles) -> bool:
+        return not self.roles.isdisjoint(roles)
+
+
+class StaffRequest(HttpRequest):
+    """A request of someone who is signed in, as the middleware hands it on."""
+
+    staff: Staff
+    user: User
+
+
+def actor_of(user: User) -> Actor:
+    return Actor(f"staff:{user.username}")
+
+
+def choose_tenant(request: HttpRequest, membership: Membership) -> None:
+    request.session[_CHOSEN_TENANT] = str(membership.tenant_id)
+    rotate_token(request)  # Or a form left open in another tab would write to this tenant.

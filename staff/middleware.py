@@ -1,0 +1,63 @@
+"""Everything that the admin needs around a request, at no cost to the API."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from axes.middleware import AxesMiddleware
+from django.contrib.auth.middleware import AuthenticationMiddleware
+from django.contrib.messages.middleware import MessageMiddleware
+from django.contrib.sessions.middleware import SessionMiddleware
+from django.core.handlers.exception import convert_exception_to_response
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.utils import timezone, translation
+
+from staff.access import Staff
+from tenants.scope import tenant_scope
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+PREFIX = "/admin/"
+# Alpine, which the theme is built on, evaluates its attributes, and the theme styles inline.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
+
+
+def admin_only(get_response: Handler) -> Handler:
+    layers: list[Any] = [SessionMiddleware, AuthenticationMiddleware, MessageMiddleware]
+    admin: Any = get_response
+    for layer in reversed([*layers, _as_staff, AxesMiddleware]):
+        admin = convert_exception_to_response(layer(admin))
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path_info.startswith(PREFIX):
+            return admin(request)
+        if request.path_info == PREFIX.rstrip("/"):
+            return HttpResponseRedirect(f"{request.path}/")
+        return get_response(request)
+
+    return middleware
+
+
+def _as_staff(get_response: Handler) -> Handler:
+    """Enter the tenant here and not in the view, since a page renders after its view returns."""
+
+    def middleware(request: Any) -> HttpResponseBase:
+        with ExitStack() as stack:
+            # Not LocaleMiddleware, which leaves its language on a thread that the API uses next.
+            stack.enter_context(
+                translation.override(translation.get_language_from_request(request))
+            )
+            if request.user.is_authenticated:
+                request.staff = Staff.of(request)
+                if membership := request.staff.membership:
+                    stack.enter_context(tenant_scope(membership.tenant))
+                    stack.enter_context(timezone.override(membership.tenant.zone))
+            response = get_response(request)
+        response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
+        return response
+
+    return middleware

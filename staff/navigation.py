@@ -1,0 +1,39 @@
+"""The sidebar. Each person sees the entries whose pages their role may open."""
+
+from django.utils.translation import gettext_lazy as _
+
+# For each heading: the address's name, its label, and a Material Symbols icon.
+MENU = [
+    ("", [("index", _("Dashboard"), "dashboard")]),
+    (
+        _("Compliance"),
+        [
+            ("compliance_deletionrequest_changelist", _("Deletion requests"), "delete_sweep"),
+            ("compliance_legalhold_changelist", _("Legal holds"), "gavel"),
+            ("tenants_auditevent_changelist", _("Audit trail"), "history"),
+        ],
+    ),
+    (
+        _("What is remembered"),
+        [
+            ("tenants_enduser_changelist", _("Customers"), "group"),
+            ("memory_memory_changelist", _("Memories"), "psychology"),
+            ("memory_conflict_changelist", _("Conflicts"), "compare_arrows"),
+            ("conversations_session_changelist", _("Conversations"), "forum"),
+            ("memory_triple_changelist", _("Triples"), "hub"),
+            ("documents_document_changelist", _("Documents"), "description"),
+            ("playground", _("Playground"), "science"),
+            ("imports", _("Import"), "upload_file"),
+        ],
+    ),
+    (
+        _("Settings"),
+        [
+            ("retention", _("Retention policy"), "timer"),
+            ("settings", _("Instructions and privacy"), "tune"),
+            ("tenants_apikey_changelist", _("API keys"), "key"),
+            ("tenants_membership_changelist", _("Members"), "badge"),
+            ("tenants_tenant_changelist", _("Tenants"), "domain"),
+        ],
+    ),
+]

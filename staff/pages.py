@@ -1,0 +1,133 @@
+"""What the admin's pages are built from. `site.page` gives one its address and its roles."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db.models import Model
+from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.generic import TemplateView
+from django_stubs_ext import StrOrPromise
+
+from staff.access import StaffRequest
+from staff.site import site
+from tenants.audit import Actor
+from tenants.errors import Refused
+
+
+class Button(NamedTuple):
+    """A link in a page's header, shown to those who may follow it."""
+
+    label: StrOrPromise
+    name: str
+    id: object = None
+    query: dict[str, str] | None = None
+    style: str = ""  # Or "primary" or "danger".
+
+    @property
+    def url(self) -> str:
+        return reverse(f"admin:{self.name}", args=[self.id] if self.id else [], query=self.query)
+
+
+def name_of(model: type[Model] | Model, page: str) -> str:
+    """The name of one of a model's addresses, after the Django admin's convention."""
+    return f"{model._meta.app_label}_{model._meta.model_name}_{page}"
+
+
+def url_of(model: type[Model] | Model, page: str = "") -> str:
+    """The address of a model's list, or of a row's own page."""
+    if isinstance(model, Model):
+        return reverse(f"admin:{name_of(model, page or 'change')}", args=[model.pk])
+    return reverse(f"admin:{name_of(model, page or 'changelist')}")
+
+
+def reason(error: Refused | ValidationError) -> str:
+    """Actions refuse in English, for the API. The catalogue has those sentences too."""
+    sentences = error.messages if isinstance(error, ValidationError) else [str(error)]
+    return " ".join(map(gettext, sentences))
+
+
+class Page(TemplateView):
+    """Its template extends staff/page.html, and reaches the page itself as `view`."""
+
+    request: StaffRequest
+    title: StrOrPromise = ""
+    lead: StrOrPromise = ""  # A sentence on what the page is for.
+    model: Any = None  # Whose list it is under. With an `id` in the address, `row` is loaded.
+    row: Any = None
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if self.model and "id" in kwargs:
+            self.row = self.model.objects.get(id=kwargs["id"])
+        return super().dispatch(request, *args, **kwargs)
+
+    @property
+    def actor(self) -> Actor:
+        return self.request.staff.actor
+
+    def buttons(self) -> Sequence[Button]:
+        return ()
+
+    def details(self) -> dict[str, Any]:
+        """What the template needs besides the row."""
+        return {}
+
+    def get_context_data(self, **extra: Any) -> dict[str, Any]:
+        context = site.each_context(self.request) | {
+            "view": self,
+            "row": self.row,
+            "title": self.title,
+            "lead": self.lead,
+            "buttons": [each for each in self.buttons() if site.allows(self.request, each.name)],
+        }
+        if self.model:
+            plural = capfirst(self.model._meta.verbose_name_plural)
+            context["parent"] = Button(plural, name_of(self.model, "changelist"))
+        return context | self.details() | extra
+
+    def show(self, **extra: Any) -> HttpResponse:
+        return self.render_to_response(self.get_context_data(**extra))
+
+    def done(self, message: StrOrPromise, url: str) -> HttpResponse:
+        """The message is kept in a cookie, so it must hold nothing of a customer's."""
+        messages.success(self.request, str(message))
+        return HttpResponseRedirect(url)
+
+
+class FormPage(Page):
+    """Asks, and calls one action. With no fields, it asks only whether to go ahead."""
+
+    template_name = "staff/form.html"
+    form_class: type[forms.Form] = forms.Form
+    submit: StrOrPromise = _("Save")
+    dangerous = False
+
+    def initial(self) -> dict[str, Any]:
+        return self.request.GET.dict()
+
+    def make_form(self, *sent: Any) -> forms.BaseForm:
+        return self.form_class(*sent, initial=self.initial())
+
+    def act(self, form: Any) -> HttpResponseBase:
+        """Call the action. If it refuses, the form is shown again with the reason."""
+        raise NotImplementedError
+
+    def get(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.show(form=self.make_form())
+
+    def post(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        form = self.make_form(request.POST, request.FILES)
+        try:
+            if form.is_valid():
+                return self.act(form)
+        except (Refused, ValidationError) as error:
+            for name, faults in getattr(error, "error_dict", {None: None}).items():
+                fault = ValidationError(faults) if faults else error
+                form.add_error(name if name in form.fields else None, reason(fault))
+        return self.show(form=form)

@@ -1,0 +1,1 @@
+from staff.views import accounts, dashboard  # noqa: F401
