@@ -98,6 +98,12 @@ class Memory(TenantModel):
         ]
         indexes = [
             models.Index(fields=["tenant", "-created_at"], name="memory_by_time"),
+            models.Index(fields=["tenant", "type", "-created_at"], name="memory_by_type_and_time"),
+            models.Index(
+                fields=["tenant", "status", "-created_at"],
+                condition=~Q(status="active"),
+                name="memory_retired_by_time",
+            ),
             models.Index(fields=["end_user", "type"], name="memory_by_type"),
             models.Index(
                 fields=["tenant", "type"], condition=Q(end_user=None), name="memory_shared"
