@@ -383,6 +383,20 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
+            index=models.Index(
+                fields=["tenant", "type", "-created_at"], name="memory_by_type_and_time"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("status", "active"), _negated=True),
+                fields=["tenant", "status", "-created_at"],
+                name="memory_retired_by_time",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
             index=models.Index(fields=["end_user", "type"], name="memory_by_type"),
         ),
         migrations.AddIndex(
