@@ -1,0 +1,146 @@
+"""Reading a file's records. Its first bytes say whether it is XLSX, JSON Lines or CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from staff.imports.columns import Columns
+from staff.imports.parts import (
+    MAX_ROWS,
+    Cells,
+    Findings,
+    Options,
+    Record,
+    at_most,
+    listed,
+    max_bytes,
+    quoted,
+    size_limit,
+)
+from staff.imports.tables import find_header, missing_columns, read_table
+from staff.imports.values import read_json
+from staff.imports.workbook import Workbook
+
+SEPARATORS = ",;\t|，"
+
+_WHOLE_JSON = re.compile(r"\s*+(\[\s*+\{|\{ *+\n)")
+_JSON_LINES = re.compile(r'\s*+(\{|.*+\n\{"\w)')  # A comment on top is then reported as such.
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', re.IGNORECASE)
+
+
+def read_records(
+    data: bytes, columns: Columns, options: Options, findings: Findings
+) -> list[Record]:
+    if len(data) > max_bytes():
+        raise ValidationError(size_limit())
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValidationError(
+            _("The file is encrypted, or is an old .xls. Save it as XLSX without a password.")
+        )
+    if data.startswith(b"PK\x03\x04"):
+        rows = _sheet_rows(Workbook(data), columns, options.sheet, findings)
+        return at_most(MAX_ROWS, read_table(rows, columns, findings))
+    text = _decode(data, options.encoding)
+    if _WHOLE_JSON.match(text):
+        raise ValidationError(
+            _("This is JSON, not JSON Lines. Put each object on a line of its own.")
+        )
+    if _JSON_LINES.match(text):
+        return at_most(MAX_ROWS, _json_records(text, findings))
+    return at_most(MAX_ROWS, read_table(_csv_rows(text, columns), columns, findings))
+
+
+def _decode(data: bytes, encoding: str) -> str:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    except LookupError:
+        raise ValidationError(
+            _("There is no encoding named %(name)s.") % {"name": listed([encoding])}
+        ) from None
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise ValidationError(
+            _(
+                "The file is not %(encoding)s text. Save it as CSV UTF-8, or choose its encoding "
+                "(--encoding): Chinese Excel saves CSV as gb18030, and Unicode Text as utf-16."
+            )
+            % {"encoding": quoted(encoding)}
+        )
+    return text.removeprefix("\ufeff")
+
+
+def _json_records(text: str, findings: Findings) -> Iterator[Record]:
+    """A line may also be a whole conversation, as `POST /messages` takes it."""
+    lines = ((n, line) for n, line in enumerate(io.StringIO(text), 1) if line.strip())
+    for number, line in at_most(MAX_ROWS, lines):
+        try:
+            value = read_json(line)
+        except ValidationError as error:
+            findings.fault(number, error.messages[0], value=line.strip())
+            continue
+        match value:
+            case {"messages": [*messages], **rest} if {*map(type, messages)} == {dict}:
+                yield from (Record(number, rest | message) for message in messages)
+            case dict():
+                yield Record(number, value)
+            case _:
+                findings.fault(number, _("Give a JSON object."), value=line.strip())
+
+
+def _csv_rows(text: str, columns: Columns) -> Iterator[Cells]:
+    """The separator is the one that the file names, or else the one that makes a header."""
+    if found := _SEPARATOR_LINE.match(text):
+        return _split(text[found.end() :], found[1])
+
+    def named_columns(separator: str) -> int:
+        with suppress(ValidationError):
+            return find_header(_split(text, separator, strict=False), columns)[0]
+        return 0
+
+    return _split(text, max(SEPARATORS, key=named_columns))
+
+
+def _split(text: str, separator: str, strict: bool = True) -> Iterator[Cells]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=strict
+    )
+    line = 1
+    try:
+        for values in reader:
+            yield Cells(line, values)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise ValidationError(
+            _(
+                "Line %(line)s has a stray or unclosed quote, or a cell of over 131,072 characters. "
+                'In quoted text, write each " twice.'
+            )
+            % {"line": line}
+        ) from None
+
+
+def _sheet_rows(book: Workbook, columns: Columns, name: str, findings: Findings) -> Iterator[Cells]:
+    """Those of the sheet that is asked for, or else of the only one with the right header."""
+    if name and name not in book.sheets:
+        raise ValidationError(
+            _("There is no sheet named %(name)s. The workbook has %(sheets)s.")
+            % {"name": listed([name]), "sheets": listed(book.sheets)}
+        )
+    if not name:
+        headers = {sheet: find_header(book.rows(sheet), columns) for sheet in book.sheets}
+        fitting = [s for s, (_n, row) in headers.items() if not missing_columns(row, columns)]
+        if len(fitting) > 1:
+            raise ValidationError(
+                _("Choose a sheet (--sheet), since several could be imported: %(sheets)s.")
+                % {"sheets": listed(fitting)}
+            )
+        name = max(fitting or headers, key=lambda sheet: headers[sheet][0], default="")
+    if len(book.sheets) > 1:
+        findings.notes.append(_("Only the sheet %(name)s is read.") % {"name": listed([name])})
+    return book.rows(name)

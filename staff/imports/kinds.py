@@ -1,0 +1,45 @@
+"""What can be imported."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+from rest_framework.serializers import Serializer
+
+from bots.api.shapes import NewMemory
+from memory.api.shapes import TripleInput
+from staff.imports import columns, memories, transcripts, triples
+from staff.imports.columns import Columns
+from staff.imports.parts import Findings, Row
+from tenants.audit import Actor
+from tenants.models import EndUser
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    label: StrOrPromise
+    columns: Columns
+    shape: type[Serializer]
+    # Gives the rows that are not stored yet, and finds those that cannot be.
+    sift: Callable[[Sequence[Row], Findings], list[Row]]
+    # Stores one locked owner's rows, and yields how many after each batch.
+    write: Callable[[EndUser | None, Sequence[Row], Actor], Iterator[int]]
+
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("memories", _("Memories"), columns.MEMORIES, NewMemory, memories.sift, memories.write),
+        Kind("triples", _("Triples"), columns.TRIPLES, TripleInput, triples.sift, triples.write),
+        Kind(
+            "conversations",
+            _("Conversations"),
+            columns.CONVERSATIONS,
+            transcripts.MessageRow,
+            transcripts.sift,
+            transcripts.write,
+        ),
+    )
+}

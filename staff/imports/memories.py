@@ -1,0 +1,65 @@
+"""Importing memories."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from bots.remembering import draft_of
+from memory.actions import Draft, remember, remember_all
+from memory.drafts import fingerprint
+from memory.models import Memory, Speaker
+from staff.imports.parts import Findings, Row, batches
+from tenants.audit import Actor
+from tenants.masking import mask
+from tenants.models import EndUser
+
+
+def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
+    """The rows that are news, oldest first.
+
+    A row that was imported before is not a repeat by the customer. It must not strengthen its
+    memory, nor revive one that has since expired or been corrected.
+    """
+    keys = [(row.user_id, _fingerprint(row)) for row in rows]
+    spans = defaultdict(list)
+    stored = Memory.objects.filter(speaker=Speaker.RECORD, fingerprint__in={k[1] for k in keys})
+    for user_id, words, first, last in stored.values_list(
+        "end_user__external_id", "fingerprint", "valid_from", "last_said_at"
+    ):
+        spans[user_id, words].append((first, last))
+
+    news, seen = [], set()
+    for row, key in zip(rows, keys, strict=True):
+        said_at, replaces = row.said_at, row.fields["replace"]
+        known = any(said_at is None or first <= said_at <= last for first, last in spans[key])
+        if replaces and not row.fields.get("subject"):
+            message = _("Give the subject whose memories this replaces.")
+            findings.fault(row.line, message, "subject")
+        elif not known and (replaces or (key, said_at) not in seen):
+            seen.add((key, said_at))
+            news.append(row)
+    now = timezone.now()
+    return sorted(news, key=lambda row: row.said_at or now)
+
+
+def write(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
+    for replaces, run in groupby(rows, lambda row: row.fields["replace"]):
+        for batch in batches(list(run)):
+            if replaces:
+                for row in batch:
+                    remember(end_user, _draft(row), actor=actor, replace=True)
+            else:
+                remember_all(end_user, [_draft(row) for row in batch], actor=actor)
+            yield len(batch)
+
+
+def _draft(row: Row) -> Draft:
+    return draft_of(**{name: value for name, value in row.fields.items() if name != "replace"})
+
+
+def _fingerprint(row: Row) -> UUID:
+    return fingerprint(mask(row.fields["content"], after=mask(row.fields.get("subject", ""))))

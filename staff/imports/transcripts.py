@@ -1,0 +1,108 @@
+"""Importing past conversations."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from conversations.api.shapes import PostedMessage
+from conversations.log import append_to, masked, open_session, session_hash
+from conversations.models import Message
+from conversations.turns import text_of
+from conversations.work import close_session
+from staff.imports.parts import Findings, Row, batches, grouped
+from staff.imports.people import erasure_times, may_predate
+from tenants.api.fields import ExternalId
+from tenants.audit import Actor
+from tenants.models import EndUser
+
+
+class MessageRow(PostedMessage):
+    user_id = ExternalId()
+    session_id = ExternalId()
+
+
+def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
+    """The messages that are not stored yet, with each conversation's in the order of saying."""
+    sessions = grouped(rows, lambda row: (row.user_id or "", row.fields["session_id"]))
+    deleted = erasure_times({session_hash(*key): key for key in sessions})
+    stored = defaultdict(list)
+    for user_id, session_id, *message in Message.objects.filter(
+        end_user__external_id__in={user_id for user_id, _id in sessions},
+        session__external_id__in={session_id for _id, session_id in sessions},
+    ).values_list(
+        "end_user__external_id", "session__external_id", "external_id", "created_at", "body"
+    ):
+        stored[user_id, session_id].append(message)
+
+    news = []
+    for key, session in sessions.items():
+        for row in session:
+            if may_predate(row, deleted.get(key)):
+                message = _("This conversation was deleted, and an import cannot bring it back.")
+                findings.fault(row.line, message, "session_id", key[1])
+        news += _unstored(_in_order(session, findings), stored[key], findings)
+    return news
+
+
+def write(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
+    assert end_user
+    for session_id, messages in grouped(rows, lambda row: row.fields["session_id"]).items():
+        session = open_session(end_user, session_id)
+        for batch in batches(messages):
+            append_to(session, [_message(row) for row in batch])
+            yield len(batch)
+        close_session(session)
+
+
+def _in_order(session: list[Row], findings: Findings) -> list[Row]:
+    times = [row.said_at for row in session if row.said_at]
+    if len(times) < len(session):
+        for row in session:
+            if times and not row.said_at:
+                message = _("Give a time for every message of a conversation, or for none.")
+                findings.fault(row.line, message, "created_at")
+        return session
+    # In a file that lists the newest first, so do the messages of any one minute.
+    if times[0] > times[-1] and times == sorted(times, reverse=True):
+        session = session[::-1]
+    return sorted(session, key=lambda row: row.fields["created_at"])
+
+
+def _unstored(session: list[Row], stored: list[list[Any]], findings: Findings) -> Iterator[Row]:
+    """A message is known by its id or, with none, by its role, its words and any time it has.
+
+    Each stored message answers for one row, since a customer may well say "yes" twice.
+    """
+    by_id = {id: _words(body) for id, _said_at, body in stored if id}
+    unclaimed: dict[tuple[str, str], list[datetime]] = defaultdict(list)
+    for _id, said_at, body in stored:
+        unclaimed[_words(body)].append(said_at)
+
+    for row, body in zip(session, masked(map(_message, session)), strict=True):
+        spellings = _words(body), _words(row.fields)  # Masking may have been off at the time.
+        if (id := row.fields.get("id")) is None:
+            if not any(_claim(unclaimed[words], row.said_at) for words in spellings):
+                yield row
+        elif id not in by_id:
+            by_id[id] = spellings[1]
+            yield row
+        elif by_id[id] not in spellings:
+            message = _("A different message of this session has this id.")
+            findings.fault(row.line, message, "id", id)
+
+
+def _claim(times: list[datetime], said_at: datetime | None) -> bool:
+    if found := said_at in times if said_at else bool(times):
+        times.remove(said_at or times[0])
+    return found
+
+
+def _words(body: dict[str, Any]) -> tuple[str, str]:
+    return body["role"], text_of(body)
+
+
+def _message(row: Row) -> dict[str, Any]:
+    return {name: value for name, value in row.fields.items() if name != "session_id"}
