@@ -9,14 +9,17 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
-from django.utils.text import capfirst
 from django_stubs_ext import StrOrPromise
 from unfold.admin import ModelAdmin
 from unfold.views import ChangeList
 
 from staff.access import Roles, StaffRequest
-from staff.pages import Button, name_of
+from staff.fields import Customer
+from staff.navigation import LABELS
+from staff.pages import Button, name_of, number_in
 from staff.site import site
+from tenants import audit
+from tenants.scope import current_tenant
 
 COUNT_AHEAD = 1000
 
@@ -36,11 +39,23 @@ class CappedPaginator(Paginator):
 class Filters(forms.Form):
     """The fields above a list."""
 
+    hint: StrOrPromise = ""  # Said about the results.
+
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         return rows
 
 
+class CustomerFilters(Filters):
+    customer = Customer(required=False)
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        customer = self.cleaned_data["customer"]
+        return rows.filter(end_user=customer) if customer else rows
+
+
 class FilteredList(ChangeList):
+    model_admin: Any
+
     def get_filters_params(self, params: Any = None) -> dict[str, Any]:
         return {}  # The stock list would take any look-up that an address names.
 
@@ -50,14 +65,13 @@ class FilteredList(ChangeList):
     def get_queryset(self, request: Any, exclude_parameters: Any = None) -> QuerySet[Any]:
         self.form = self.model_admin.filters(request.GET)
         rows = super().get_queryset(request, exclude_parameters)
-        return (
-            self.model_admin.narrow(request, self.form, rows)
-            if self.form.is_valid()
-            else rows.none()
-        )
+        return self.form.narrow(rows) if self.form.is_valid() else rows.none()
 
     def get_results(self, request: Any) -> None:
         super().get_results(request)
+        if isinstance(self.form, CustomerFilters):
+            about = self.form.cleaned_data.get("customer") or current_tenant()
+            audit.record("list.viewed", about, actor=request.staff.actor, of=self.opts.model_name)
         self.first_shown = (self.page_num - 1) * self.list_per_page + 1
         self.last_shown = min(self.result_count, self.page_num * self.list_per_page)
 
@@ -70,24 +84,21 @@ class ListAdmin(ModelAdmin):
     list_max_show_all = 0
     list_disable_select_all = True
     show_full_result_count = False
+    list_display_links = None
     sortable_by = ()
     actions: Any = None
 
-    title: StrOrPromise = ""
     lead: StrOrPromise = ""
     empty: StrOrPromise = ""  # What to do next, when there is nothing yet.
     filters: type[Filters] = Filters
     buttons: Sequence[Button] = ()
-
-    def narrow(self, request: StaffRequest, form: Filters, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return form.narrow(rows)
 
     def get_buttons(self, request: StaffRequest) -> Sequence[Button]:
         return self.buttons
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
         context = {
-            "title": self.title or capfirst(self.opts.verbose_name_plural),
+            "title": LABELS.get(name_of(self.model, "changelist")),
             "lead": self.lead,
             "buttons": [b for b in self.get_buttons(request) if site.allows(request, b.name)],
         }
@@ -105,9 +116,8 @@ class ListAdmin(ModelAdmin):
         return FilteredList
 
     def get_paginator(self, request: Any, queryset: Any, per_page: int, *args: Any) -> Paginator:
-        paginator, page = CappedPaginator(queryset, per_page), request.GET.get("p", "")
-        if page.isdecimal() and len(page) < 7:
-            paginator.cap += max(0, int(page) - 1) * per_page
+        paginator = CappedPaginator(queryset, per_page)
+        paginator.cap += max(0, number_in(request, "p") - 1) * per_page
         return paginator
 
     def get_preserved_filters(self, request: Any) -> str:

@@ -9,6 +9,7 @@ MENU = [
         _("Compliance"),
         [
             ("compliance_deletionrequest_changelist", _("Deletion requests"), "delete_sweep"),
+            ("receipts", _("Receipts"), "receipt_long"),
             ("compliance_legalhold_changelist", _("Legal holds"), "gavel"),
             ("tenants_auditevent_changelist", _("Audit trail"), "history"),
         ],
@@ -37,3 +38,4 @@ MENU = [
         ],
     ),
 ]
+LABELS = {name: label for _heading, entries in MENU for name, label, _icon in entries}

@@ -1,24 +1,27 @@
 """What the admin's pages are built from. `site.page` gives one its address and its roles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Model
-from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.db.models import Model, QuerySet
+from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
 from django.urls import reverse
-from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.generic import TemplateView
 from django_stubs_ext import StrOrPromise
 
 from staff.access import StaffRequest
+from staff.navigation import LABELS
 from staff.site import site
+from tenants import audit
 from tenants.audit import Actor
 from tenants.errors import Refused
+
+STRETCH = 100
 
 
 class Button(NamedTuple):
@@ -35,6 +38,14 @@ class Button(NamedTuple):
         return reverse(f"admin:{self.name}", args=[self.id] if self.id else [], query=self.query)
 
 
+class Stretch(NamedTuple):
+    """Some of a transcript or a document, and the positions at which its neighbours start."""
+
+    rows: list[Any]
+    earlier: int | None
+    later: int | None
+
+
 def name_of(model: type[Model] | Model, page: str) -> str:
     """The name of one of a model's addresses, after the Django admin's convention."""
     return f"{model._meta.app_label}_{model._meta.model_name}_{page}"
@@ -47,10 +58,21 @@ def url_of(model: type[Model] | Model, page: str = "") -> str:
     return reverse(f"admin:{name_of(model, page or 'changelist')}")
 
 
+def number_in(request: StaffRequest, name: str) -> int:
+    """A position or page number from the address. Anything else counts as 0."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 9 else 0
+
+
 def reason(error: Refused | ValidationError) -> str:
     """Actions refuse in English, for the API. The catalogue has those sentences too."""
     sentences = error.messages if isinstance(error, ValidationError) else [str(error)]
     return " ".join(map(gettext, sentences))
+
+
+def download(pieces: Iterable[str], filename: str, kind: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return StreamingHttpResponse(pieces, content_type=f"{kind}; charset=utf-8", headers=headers)
 
 
 class Page(TemplateView):
@@ -61,15 +83,21 @@ class Page(TemplateView):
     lead: StrOrPromise = ""  # A sentence on what the page is for.
     model: Any = None  # Whose list it is under. With an `id` in the address, `row` is loaded.
     row: Any = None
+    audited_as = ""  # The event to record when it shows a row that is a customer's.
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if self.model and "id" in kwargs:
             self.row = self.model.objects.get(id=kwargs["id"])
+            if self.audited_as and request.method == "GET":
+                audit.record(self.audited_as, self.row, actor=self.actor)
         return super().dispatch(request, *args, **kwargs)
 
     @property
     def actor(self) -> Actor:
         return self.request.staff.actor
+
+    def heading(self) -> StrOrPromise:
+        return self.title
 
     def buttons(self) -> Sequence[Button]:
         return ()
@@ -82,14 +110,20 @@ class Page(TemplateView):
         context = site.each_context(self.request) | {
             "view": self,
             "row": self.row,
-            "title": self.title,
+            "title": self.heading(),
             "lead": self.lead,
             "buttons": [each for each in self.buttons() if site.allows(self.request, each.name)],
         }
         if self.model:
-            plural = capfirst(self.model._meta.verbose_name_plural)
-            context["parent"] = Button(plural, name_of(self.model, "changelist"))
+            parent = name_of(self.model, "changelist")
+            context["parent"] = Button(LABELS.get(parent, ""), parent)
         return context | self.details() | extra
+
+    def stretch(self, rows: QuerySet[Any]) -> Stretch:
+        start = number_in(self.request, "from")
+        shown = list(rows.filter(position__gte=start).order_by("position")[: STRETCH + 1])
+        earlier = max(0, start - STRETCH) if start > 1 else None
+        return Stretch(shown[:STRETCH], earlier, shown[-1].position if shown[STRETCH:] else None)
 
     def show(self, **extra: Any) -> HttpResponse:
         return self.render_to_response(self.get_context_data(**extra))
@@ -110,6 +144,18 @@ class FormPage(Page):
 
     def initial(self) -> dict[str, Any]:
         return self.request.GET.dict()
+
+    def quoted(self) -> Sequence[str]:
+        """What is about to be acted on, in the words by which the reader knows it."""
+        return ()
+
+    def back(self) -> str:
+        return url_of(self.row or self.model)
+
+    def reveal(self, secret: str, note: StrOrPromise) -> HttpResponse:
+        """Show a secret in the reply itself, so that no cookie or session ever holds it."""
+        self.template_name = "staff/secret.html"
+        return self.show(secret=secret, note=note, lead="")
 
     def make_form(self, *sent: Any) -> forms.BaseForm:
         return self.form_class(*sent, initial=self.initial())

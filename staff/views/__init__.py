@@ -1,1 +1,22 @@
-from staff.views import accounts, dashboard  # noqa: F401
+"""Each of these modules adds its pages to the site."""
+
+from staff.views import (  # noqa: F401
+    accounts,
+    conflicts,
+    conversations,
+    customers,
+    dashboard,
+    deletions,
+    documents,
+    holds,
+    keys,
+    members,
+    memories,
+    memory_list,
+    playground,
+    receipts,
+    settings,
+    tenants,
+    trail,
+    triples,
+)

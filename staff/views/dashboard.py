@@ -1,8 +1,130 @@
-from staff.access import ACCOUNTS
-from staff.pages import Page
+from collections import Counter
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django.db.models import Case, Count, QuerySet, Sum, Value, When
+from django.db.models.functions import TruncDate
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from compliance.models import UNFINISHED, DeletionRequest
+from conversations.models import FailedBatch, Message, ModelUsage, Session
+from memory.models import Conflict, Memory, MemoryType, Status
+from search import outbox
+from staff.access import ACCOUNTS, ADMINS, OFFICERS, OPERATORS
+from staff.drawing import bars
+from staff.estimates import total
+from staff.pages import FormPage, Page, url_of
 from staff.site import site
+from staff.templatetags.cells import plainly
+from tenants import audit, background
+from tenants.models import Tenant
+from tenants.scope import current_tenant
+
+DAYS = 14
+MOST_REASONS = 5
 
 
 @site.page("", "index", ACCOUNTS)
 class Dashboard(Page):
-    template_name = "staff/page.html"
+    template_name = "staff/dashboard.html"
+    title = _("Dashboard")
+
+    def get(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not request.staff.membership:
+            return redirect(url_of(Tenant)) if request.staff.holds(OPERATORS) else self.show()
+        days = [timezone.localdate() - timedelta(ago) for ago in reversed(range(DAYS))]
+        return self.show(
+            memories=_memories(),
+            said=_by_day(Message.objects.all(), days),
+            learnt=_by_day(Memory.objects.all(), days),
+            tokens=_tokens(days),
+            backlog=background.backlog(),
+            failures=_failures(),
+            requests=_requests() if request.staff.holds(OFFICERS) else None,
+            may_manage=request.staff.holds(ADMINS),
+        )
+
+
+@site.page("retry/", "retry", ADMINS)
+class Retry(FormPage):
+    title = submit = _("Retry failed work")
+
+    def act(self, form: Any) -> HttpResponse:
+        background.retry_failed()
+        audit.record("work.retried", current_tenant(), actor=self.actor)
+        return self.done(_("The failed work will be tried again."), reverse("admin:index"))
+
+
+def _memories() -> dict[str, Any]:
+    state = Case(When(Status.EXPIRED.now(), then=Value(Status.EXPIRED.value)), default="status")
+    sums = {name: Sum(f"times_{name}") for name in ("recalled", "used", "wrong")}
+    groups, exact = total(
+        Memory.objects.annotate(state=state), "type", "state", n=Count("*"), **sums
+    )
+    active = [group for group in groups if group["state"] == Status.ACTIVE]
+    uses = {name: sum(group[name] for group in groups) for name in sums}
+    return uses | {
+        "exact": exact,
+        "active": sum(group["n"] for group in active),
+        "adoption": min(100, 100 * uses["used"] / uses["recalled"]) if uses["recalled"] else None,
+        "by_type": _by_choice(active, "type", MemoryType),
+        "by_status": _by_choice(groups, "state", Status),
+    }
+
+
+def _by_choice(groups: list[dict[str, Any]], key: str, choices: Any) -> list[Any]:
+    return bars({each.label: sum(g["n"] for g in groups if g[key] == each) for each in choices})
+
+
+def _by_day(rows: QuerySet[Any], days: list[date]) -> dict[str, Any]:
+    start = datetime.combine(days[0], time(), current_tenant().zone)
+    recent = rows.filter(created_at__gte=start).annotate(day=TruncDate("created_at"))
+    groups, exact = total(recent, "day", n=Count("*"))
+    counts = {group["day"]: group["n"] for group in groups}
+    return {"days": bars({day: counts.get(day, 0) for day in days}), "exact": exact}
+
+
+def _tokens(days: list[date]) -> dict[str, Any]:
+    by_day, by_purpose = Counter[date](), Counter[str]()
+    for usage in ModelUsage.objects.filter(day__gte=days[0]):
+        for counter, key in ((by_day, usage.day), (by_purpose, plainly(usage.purpose))):
+            counter[key] += usage.prompt_tokens + usage.completion_tokens  # type: ignore[index]
+    return {
+        "total": by_day.total(),
+        "days": bars({day: by_day[day] for day in days}),
+        "purposes": bars(dict(by_purpose.most_common())),
+        "exact": True,
+    }
+
+
+def _failures() -> list[dict[str, Any]]:
+    """Why work has failed, or is being tried again. The reasons are our words, not a customer's."""
+    troubled: dict[Any, QuerySet[Any]] = {
+        _("Reading a conversation failed"): FailedBatch.objects.filter(requeued=False),
+        _("Reading a conversation is delayed"): Session.objects.filter(due_at__isnull=False),
+        _("Settling a conflict"): Conflict.objects.filter(dismissed=False),
+        _("Finishing an erasure"): DeletionRequest.objects.filter(status__in=UNFINISHED),
+    }
+    failures = [
+        {"work": work, **group}
+        for work, rows in troubled.items()
+        for group in rows.exclude(error="")
+        .values("error")
+        .annotate(n=Count("*"))
+        .order_by("-n")[:MOST_REASONS]
+    ]
+    if refused := outbox.failures():
+        error = _("The embedding model refused the text, so only its keywords can be found.")
+        failures.append({"work": _("Indexing for search"), "error": error, "n": refused})
+    return failures
+
+
+def _requests() -> dict[str, int]:
+    unfinished = DeletionRequest.objects.filter(status__in=UNFINISHED)
+    return unfinished.aggregate(
+        open=Count("id"), overdue=Count("id", filter=DeletionRequest.overdue_now())
+    )

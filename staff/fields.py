@@ -1,0 +1,87 @@
+"""Form fields that several pages share."""
+
+from datetime import UTC, date, datetime
+from typing import Any
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils.translation import gettext_lazy as _
+
+from tenants.models import EndUser
+
+# Outside these years, a change of time zone can overflow a date.
+EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+
+
+class CustomerId(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=255, strip=False, **{"label": _("Customer id")} | options)
+
+    def clean(self, value: Any) -> str:
+        """Ids are exact, but a space that was pasted with one is seldom part of it."""
+        typed = super().clean(value)
+        if typed == typed.strip() or EndUser.objects.filter(external_id=typed).exists():
+            return typed
+        return super().clean(typed.strip())
+
+
+class Customer(CustomerId):
+    """A customer who is known already."""
+
+    def clean(self, value: Any) -> Any:
+        if not (user_id := super().clean(value)):
+            return None
+        if customer := EndUser.objects.filter(external_id=user_id).first():
+            return customer
+        raise forms.ValidationError(_("No customer has this id."))
+
+
+class Words(forms.CharField):
+    def __init__(self, label: Any) -> None:
+        super().__init__(label=label, max_length=500, required=False, widget=forms.SearchInput)
+
+
+class Text(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"widget": forms.Textarea({"rows": 4})})
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value and value.replace("\r\n", "\n"))  # As browsers send it.
+
+
+class Moment(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    default_validators = [MinValueValidator(EARLIEST), MaxValueValidator(LATEST)]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        if isinstance(initial, datetime):  # The browser's picker shows no seconds.
+            initial = initial.replace(second=0, microsecond=0)
+        return super().has_changed(initial, data)
+
+
+class Day(forms.DateField):
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    default_validators = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(LATEST.date())]
+
+
+def any_of(label: Any, choices: Any, blank: Any = _("Any")) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=[("", blank), *choices], required=False)
+
+
+class OwnerForm(forms.Form):
+    """Asks whose a new row is. Leaving the customer out by oversight must not share it."""
+
+    customer = CustomerId(required=False)
+    shared = forms.BooleanField(
+        label=_("For all customers"),
+        required=False,
+        help_text=_("Bots may then use it with anyone, so it should name nobody."),
+    )
+
+    def clean(self) -> None:
+        if bool(self.cleaned_data.get("customer")) == self.cleaned_data.pop("shared"):
+            self.add_error("customer", _("Give a customer id, or else tick “For all customers”."))
+
+
+def changed(form: forms.BaseForm) -> dict[str, Any]:
+    return {name: form.cleaned_data[name] for name in form.changed_data}

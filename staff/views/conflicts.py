@@ -1,0 +1,65 @@
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from memory.conflicts import dismiss_conflict, settle_conflict
+from memory.models import Conflict, Status
+from memory.rivals import said
+from staff.access import ADMINS, MEMBERS
+from staff.lists import CustomerFilters, ListAdmin, listing
+from staff.pages import FormPage, url_of
+from staff.site import site
+
+BOTH = "both"
+
+
+@listing(Conflict, "conflicts/", MEMBERS)
+class Conflicts(ListAdmin):
+    change_list_template = "staff/conflicts.html"
+    lead = _(
+        "These memories seem to contradict each other. Until you decide, bots see both and are "
+        "told to ask the customer. The one that you do not keep becomes a past version."
+    )
+    empty = _("There are no conflicts to settle.")
+    filters = CustomerFilters
+    ordering = ["-created_at"]
+    list_per_page = 20
+    list_select_related = ["end_user", "first", "second"]
+
+    def get_queryset(self, request: Any) -> QuerySet[Any]:
+        both_hold = Status.ACTIVE.now("first__") & Status.ACTIVE.now("second__")
+        return super().get_queryset(request).filter(both_hold, dismissed=False)
+
+    def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
+        response: Any = super().changelist_view(request)
+        if page := getattr(response, "context_data", {}).get("cl"):
+            response.context_data |= {
+                "pairs": [(c, sorted((c.first, c.second), key=said)) for c in page.result_list],
+                "may_settle": request.staff.holds(ADMINS),
+            }
+        return response
+
+
+@site.page("conflicts/<uuid:id>/settle/", "memory_conflict_settle", ADMINS)
+class Settle(FormPage):
+    model = Conflict
+    title = _("Settle a conflict")
+
+    def make_form(self, *sent: Any) -> forms.BaseForm:
+        self.rivals = {str(memory.id): memory for memory in (self.row.first, self.row.second)}
+        choices = [*((id, m.content) for id, m in self.rivals.items()), (BOTH, _("Both are true"))]
+        form = forms.Form(*sent)
+        form.fields["keep"] = forms.ChoiceField(
+            label=_("Keep"), choices=choices, widget=forms.RadioSelect
+        )
+        return form
+
+    def act(self, form: forms.Form) -> HttpResponse:
+        if (keep := form.cleaned_data["keep"]) == BOTH:
+            dismiss_conflict(self.row, actor=self.actor)
+        else:
+            settle_conflict(self.row, keep=self.rivals[keep], actor=self.actor)
+        return self.done(_("The conflict is settled."), url_of(Conflict))

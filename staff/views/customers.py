@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from compliance.export import export_person
+from conversations.models import Session
+from memory.models import Citation, Memory, Status, Triple
+from staff import drawing
+from staff.access import MEMBERS, OFFICERS
+from staff.columns import column, linked, timed
+from staff.fields import Words
+from staff.lists import Filters, ListAdmin, listing
+from staff.pages import Button, FormPage, Page, download
+from staff.site import site
+from staff.templatetags.cells import badge
+from tenants.models import AuditEvent, EndUser
+
+MEMORIES, SESSIONS, CHANGES, TRIPLES = 40, 10, 15, 25  # The most of each that the page shows.
+_CHANGES = r"^(memory|triple|alias|conflict|session)\.(?!viewed)"
+
+
+class IdFilters(Filters):
+    q = Words(_("Part of a customer id"))
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return rows.filter(external_id__icontains=q) if (q := self.cleaned_data["q"]) else rows
+
+
+@listing(EndUser, "customers/", MEMBERS)
+class Customers(ListAdmin):
+    empty = _("No customers yet. They appear once a bot sends a message, or you add a memory.")
+    filters = IdFilters
+    ordering = ["external_id"]
+    list_display = [
+        linked(_("customer id"), "external_id"),
+        timed(_("first seen"), "created_at"),
+        timed(_("last message"), "last_message_at"),
+        column(
+            _("legal hold"), lambda held: badge(_("On hold"), "warning") if held else "–", "on_hold"
+        ),
+    ]
+
+    def get_queryset(self, request: Any) -> QuerySet[Any]:
+        latest = Session.objects.filter(end_user=OuterRef("pk")).order_by("-last_message_at")
+        last = Subquery(latest.values("last_message_at")[:1])
+        return super().get_queryset(request).annotate(last_message_at=last)
+
+
+@site.page("customers/<uuid:id>/", "tenants_enduser_change", MEMBERS)
+class CustomerPage(Page):
+    template_name = "staff/customer.html"
+    model = EndUser
+    audited_as = "person.viewed"
+
+    def heading(self) -> str:
+        return self.row.external_id
+
+    def buttons(self) -> list[Button]:
+        this = {"customer": self.row.external_id}
+        return [
+            Button(_("Try in the playground"), "playground", query=this),
+            Button(_("Export"), "tenants_enduser_export", self.row.id),
+            Button(_("Place a hold"), "compliance_legalhold_add", query=this),
+            Button(_("Record a request"), "compliance_deletionrequest_add", query=this),
+            Button(_("Add a memory"), "memory_memory_add", query=this, style="primary"),
+        ]
+
+    def details(self) -> dict[str, Any]:
+        customer = self.row
+        active = customer.memories.filter(Status.ACTIVE.now()).prefetch_related(with_quotes(2))
+        triples = customer.triples.filter(Triple.alive()).order_by("-created_at", "id")
+        return {
+            "memories": active.order_by("-importance", "-last_said_at")[:MEMORIES],
+            "sessions": customer.sessions.order_by("-last_message_at")[:SESSIONS],
+            "changes": changes(AuditEvent.objects.filter(end_user_id=customer.id)),
+            "graph": drawing.graph(list(triples[:TRIPLES])),
+        }
+
+
+@site.page("customers/<uuid:id>/export/", "tenants_enduser_export", OFFICERS)
+class Export(FormPage):
+    model = EndUser
+    title = _("Export this customer's data")
+    lead = _("You get everything held about them as one JSON file. Jide keeps no copy of the file.")
+    submit = _("Download")
+
+    def quoted(self) -> list[str]:
+        return [self.row.external_id]
+
+    def act(self, form: Any) -> HttpResponseBase:
+        pieces = export_person(self.row, actor=self.actor)
+        return download(pieces, "customer.json", "application/json")
+
+
+def with_quotes(most: int) -> Prefetch:
+    cited = Citation.objects.select_related("message__session").defer("message__body")
+    return Prefetch("citations", cited.order_by("-message__created_at")[:most], to_attr="quotes")
+
+
+def changes(events: QuerySet[AuditEvent]) -> list[tuple[AuditEvent, Memory | None]]:
+    """The latest changes among these events, each with its memory if that is still there."""
+    latest = list(events.filter(action__regex=_CHANGES).order_by("-created_at")[:CHANGES])
+    memories = Memory.objects.in_bulk([event.object_id for event in latest])
+    return [(event, memories.get(event.object_id)) for event in latest]

@@ -1,0 +1,130 @@
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from documents.actions import FORMATS, check_size, delete_document, put_document
+from documents.models import MAX_TITLE, Document
+from staff.access import ADMINS, MEMBERS
+from staff.columns import column, linked, timed
+from staff.fields import Words
+from staff.lists import Filters, ListAdmin, listing
+from staff.pages import Button, FormPage, Page, url_of
+from staff.site import site
+
+ENCODINGS = [
+    (name.lower(), name) for name in ("UTF-8", "GB18030", "Big5", "UTF-16", "Windows-1252")
+]
+
+
+class DocumentFilters(Filters):
+    q = Words(_("Part of a title or collection"))
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        q = self.cleaned_data["q"]
+        return rows.filter(Q(title__icontains=q) | Q(collection__icontains=q)) if q else rows
+
+
+@listing(Document, "documents/", MEMBERS)
+class Documents(ListAdmin):
+    empty = _("No documents yet. Upload the manuals and policies that bots should answer from.")
+    filters = DocumentFilters
+    buttons = [Button(_("Upload a document"), "documents_document_add", style="primary")]
+    ordering = ["-updated_at"]
+    list_display = [
+        linked(_("title"), "title"),
+        "collection",
+        "format",
+        "version",
+        column(_("passages"), str, "chunk_count"),
+        timed(_("updated"), "updated_at"),
+    ]
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        label=_("File"),
+        max_length=255,
+        widget=forms.FileInput({"accept": ",".join(FORMATS)}),
+        help_text=_("PDF, Word (.docx), HTML, Markdown or plain text."),
+    )
+    title = forms.CharField(
+        label=_("Title"),
+        max_length=MAX_TITLE,
+        required=False,
+        help_text=_("If empty, the file's name."),
+    )
+    collection = forms.CharField(
+        label=_("Collection"),
+        max_length=255,
+        required=False,
+        help_text=_("Optional: a group of documents that a bot can be limited to."),
+    )
+    encoding = forms.ChoiceField(
+        label=_("Encoding"), choices=ENCODINGS, help_text=_("Matters only for text and HTML files.")
+    )
+
+
+@site.page("documents/add/", "documents_document_add", ADMINS)
+@site.page("documents/<uuid:id>/replace/", "documents_document_replace", ADMINS)
+class Upload(FormPage):
+    model, form_class = Document, UploadForm
+    submit = _("Upload")
+
+    def heading(self) -> Any:
+        return _("Upload a new version") if self.row else _("Upload a document")
+
+    def initial(self) -> dict[str, Any]:
+        return {"title": self.row.title, "collection": self.row.collection} if self.row else {}
+
+    def act(self, form: UploadForm) -> HttpResponse:
+        given = {name: value for name, value in form.cleaned_data.items() if value}
+        file = given.pop("file")
+        check_size(file.size)
+        if not self.row and Document.objects.filter(external_id=file.name).exists():
+            taken = _("A file of this name is there already. Open it to upload a new version.")
+            raise forms.ValidationError({"file": taken})
+        name = self.row.external_id if self.row else file.name
+        document = put_document(name, file.read(), filename=file.name, actor=self.actor, **given)[0]
+        return self.done(_("Saved."), url_of(document))
+
+
+@site.page("documents/<uuid:id>/", "documents_document_change", MEMBERS)
+class DocumentPage(Page):
+    template_name = "staff/document.html"
+    model = Document
+    lead = _("These are the passages that search can hand to a bot.")
+
+    def heading(self) -> str:
+        return self.row.title
+
+    def buttons(self) -> list[Button]:
+        return [
+            Button(_("Delete"), "documents_document_delete", self.row.id, style="danger"),
+            Button(
+                _("Upload a new version"),
+                "documents_document_replace",
+                self.row.id,
+                style="primary",
+            ),
+        ]
+
+    def details(self) -> dict[str, Any]:
+        return {"stretch": self.stretch(self.row.chunks.all())}
+
+
+@site.page("documents/<uuid:id>/delete/", "documents_document_delete", ADMINS)
+class DeleteDocument(FormPage):
+    model = Document
+    title = submit = _("Delete")
+    lead = _("This cannot be undone.")
+    dangerous = True
+
+    def quoted(self) -> list[str]:
+        return [self.row.title]
+
+    def act(self, form: Any) -> HttpResponse:
+        delete_document(self.row, actor=self.actor)
+        return self.done(_("Done."), url_of(Document))

@@ -1,0 +1,95 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from compliance.actions import place_hold, release_hold
+from compliance.models import WAITING, DeletionRequest, LegalHold, Stage
+from staff.access import OFFICERS
+from staff.columns import column, timed
+from staff.fields import CustomerId
+from staff.lists import Filters, ListAdmin, listing
+from staff.pages import Button, FormPage, url_of
+from staff.site import site
+from staff.templatetags.cells import badge, link_to, person, who
+from staff.views.deletions import ReasonForm
+from tenants.people import person_hash
+
+
+class HoldFilters(Filters):
+    customer = CustomerId(required=False)
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        user_id = self.cleaned_data["customer"]
+        return rows.filter(person_hash=person_hash(user_id)) if user_id else rows
+
+
+def _release(hold: LegalHold) -> str:
+    return (
+        badge(_("Released")) if hold.released_at else link_to(url_of(hold, "release"), _("Release"))
+    )
+
+
+@listing(LegalHold, "holds/", OFFICERS)
+class Holds(ListAdmin):
+    lead = _(
+        "While a customer is on hold, their data cannot be erased or changed, and bots do not see it."
+    )
+    empty = _(
+        "No holds. Place one when a dispute or an investigation needs a customer's data kept."
+    )
+    filters = HoldFilters
+    buttons = [Button(_("Place a hold"), "compliance_legalhold_add", style="primary")]
+    ordering = ["-released_at", "-created_at"]
+    list_display = [
+        column(_("customer"), person),
+        "reason",
+        timed(_("created"), "created_at"),
+        column(_("placed by"), who, "placed_by"),
+        column("", _release),
+    ]
+
+
+class HoldForm(ReasonForm):
+    customer = CustomerId()
+    field_order = ["customer"]
+
+
+@site.page("holds/add/", "compliance_legalhold_add", OFFICERS)
+class PlaceHold(FormPage):
+    model, form_class = LegalHold, HoldForm
+    title = submit = _("Place a hold")
+    lead = Holds.lead
+
+    def act(self, form: HoldForm) -> HttpResponse:
+        hold = place_hold(
+            form.cleaned_data["customer"], reason=form.cleaned_data["reason"], actor=self.actor
+        )
+        return self.done(_("Saved."), url_of(_waiting_request(hold) or LegalHold))
+
+
+@site.page("holds/<uuid:id>/release/", "compliance_legalhold_release", OFFICERS)
+class ReleaseHold(FormPage):
+    model = LegalHold
+    title = submit = _("Release")
+
+    def quoted(self) -> list[str]:
+        return [f"{person(self.row)}\n{self.row.reason}"]
+
+    def back(self) -> str:
+        return url_of(LegalHold)
+
+    def details(self) -> dict[str, Any]:
+        if (request := _waiting_request(self.row)) and request.status == Stage.HELD:
+            return {"warning": _("Their erasure is approved, and goes ahead once no hold is left.")}
+        return {}
+
+    def act(self, form: Any) -> HttpResponse:
+        request = _waiting_request(self.row)
+        release_hold(self.row, actor=self.actor)
+        return self.done(_("Done."), url_of(request or LegalHold))
+
+
+def _waiting_request(hold: LegalHold) -> DeletionRequest | None:
+    return DeletionRequest.objects.filter(person_hash=hold.person_hash, status__in=WAITING).first()

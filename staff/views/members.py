@@ -1,0 +1,90 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from staff.access import ADMINS
+from staff.columns import linked, timed
+from staff.lists import ListAdmin, listing
+from staff.pages import Button, FormPage, url_of
+from staff.site import site
+from tenants import members
+from tenants.models import Membership, Role
+
+
+@listing(Membership, "members/", ADMINS)
+class Members(ListAdmin):
+    buttons = [Button(_("Invite someone"), "tenants_membership_add", style="primary")]
+    ordering = ["user__username"]
+    list_select_related = ["user"]
+    list_display = [linked(_("account"), "user.username"), "role", timed(_("joined"), "created_at")]
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(
+        label=_("Role"),
+        choices=[(role.value, role.label) for role in Membership.ROLES],
+        initial=Role.VIEWER,
+        help_text=_(
+            "A tenant admin manages memories, documents, policy, keys and members. Compliance "
+            "handles deletion requests, holds, exports and the audit trail. A viewer only reads."
+        ),
+    )
+
+
+@site.page("members/add/", "tenants_membership_add", ADMINS)
+class Invite(FormPage):
+    model: Any = Membership
+    form_class = RoleForm
+    title = _("Invite someone")
+    lead = _("You get a link to send. Whoever opens it signs in, or makes an account, and joins.")
+    submit = _("Make the link")
+
+    def act(self, form: Any) -> HttpResponse:
+        token = members.invite(form.cleaned_data["role"], by=self.request.user, actor=self.actor)
+        url = self.request.build_absolute_uri(reverse("admin:join", args=[token]))
+        note = _("Send this link to one person. It works once, within %(days)d days.")
+        return self.reveal(url, note % {"days": members.INVITATION_LIFE.days})
+
+
+@site.page("members/<uuid:id>/", "tenants_membership_change", ADMINS)
+class ChangeRole(FormPage):
+    model, form_class = Membership, RoleForm
+
+    def heading(self) -> str:
+        return self.row.user.username
+
+    def buttons(self) -> list[Button]:
+        return [Button(_("Remove"), "tenants_membership_remove", self.row.id, style="danger")]
+
+    def initial(self) -> dict[str, Any]:
+        return {"role": self.row.role}
+
+    def back(self) -> str:
+        return url_of(Membership)
+
+    def act(self, form: RoleForm) -> HttpResponse:
+        members.change_role(self.row, form.cleaned_data["role"], actor=self.actor)
+        return self.done(_("Saved."), _next_page(self))
+
+
+@site.page("members/<uuid:id>/remove/", "tenants_membership_remove", ADMINS)
+class RemoveMember(FormPage):
+    model = Membership
+    title = submit = _("Remove")
+    lead = _("They lose access to this tenant at once. Their account stays.")
+    dangerous = True
+
+    def quoted(self) -> list[str]:
+        return [self.row.user.username]
+
+    def act(self, form: Any) -> HttpResponse:
+        members.remove_member(self.row, actor=self.actor)
+        return self.done(_("Done."), _next_page(self))
+
+
+def _next_page(page: FormPage) -> str:
+    """Those who have changed their own role may no longer see the list."""
+    return reverse("admin:index") if page.row.user == page.request.user else url_of(Membership)

@@ -1,0 +1,191 @@
+"""One memory: why it is there, its versions, and what can be done to it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django import forms
+from django.db.models import prefetch_related_objects
+from django.http import HttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from bots.remembering import write_memory
+from conversations.forgetting import delete_memory
+from memory import lifecycle
+from memory.models import Memory, MemoryType, Status
+from memory.models.memory import MAX_CONTENT
+from staff.access import ADMINS, MEMBERS
+from staff.drawing import difference
+from staff.fields import Moment, OwnerForm, Text, any_of, changed
+from staff.pages import Button, FormPage, Page, url_of
+from staff.site import site
+from staff.views.customers import changes, with_quotes
+from tenants.models import AuditEvent
+
+VERSIONS = 20
+
+
+class Change(NamedTuple):
+    action: Callable[..., object]
+    label: StrOrPromise
+    effect: StrOrPromise
+    offered_for: set[str]
+    destroys: bool = False
+
+
+CHANGES = {
+    "expire": Change(
+        lifecycle.expire,
+        _("Expire"),
+        _("For what is no longer true. Bots stop using it, and it stays as history."),
+        {Status.ACTIVE},
+    ),
+    "archive": Change(
+        lifecycle.archive,
+        _("Archive"),
+        _("For what is no longer useful. Bots stop using it, and you can restore it."),
+        {Status.ACTIVE, Status.EXPIRED},
+    ),
+    "restore": Change(
+        lifecycle.restore,
+        _("Restore"),
+        _("Bots use it again. A past version takes the place of the current one."),
+        {Status.SUPERSEDED, Status.EXPIRED, Status.ARCHIVED},
+    ),
+    "delete": Change(
+        delete_memory,
+        _("Delete"),
+        _(
+            "This cannot be undone. Earlier versions go too, and the words behind it are hidden from bots."
+        ),
+        set(Status),
+        destroys=True,
+    ),
+}
+
+
+class MemoryForm(forms.Form):
+    content = Text(label=_("What to remember"), max_length=MAX_CONTENT)
+    type = forms.ChoiceField(label=_("Type"), choices=MemoryType.choices)
+    subject = forms.CharField(
+        label=_("Subject"),
+        max_length=255,
+        required=False,
+        help_text=_("Optional: what it is about, such as “shoe size”."),
+    )
+    importance = forms.FloatField(
+        label=_("Importance"), min_value=0, max_value=1, help_text=_("From 0 to 1.")
+    )
+    expires_at = Moment(label=_("Expires"), required=False)
+
+    def clean_expires_at(self) -> Any:
+        moment = self.cleaned_data["expires_at"]
+        if moment and moment <= timezone.now() and "expires_at" in self.changed_data:
+            raise forms.ValidationError(_("Give a time in the future."))
+        return moment
+
+
+class NewMemoryForm(MemoryForm, OwnerForm):
+    type = any_of(_("Type"), MemoryType.choices, _("Let Jide decide"))
+    importance = forms.FloatField(
+        label=_("Importance"),
+        min_value=0,
+        max_value=1,
+        required=False,
+        help_text=_("From 0 to 1, or empty to let Jide decide."),
+    )
+
+
+@site.page("memories/add/", "memory_memory_add", ADMINS)
+class AddMemory(FormPage):
+    model, form_class = Memory, NewMemoryForm
+    title = _("Add a memory")
+
+    def act(self, form: NewMemoryForm) -> HttpResponse:
+        given = {
+            name: value for name, value in form.cleaned_data.items() if value not in ("", None)
+        }
+        memory, is_new = write_memory(given.pop("customer", None), actor=self.actor, **given)
+        return self.done(_("Saved.") if is_new else _("This was known already."), url_of(memory))
+
+
+@site.page("memories/<uuid:id>/", "memory_memory_change", MEMBERS)
+class MemoryPage(Page):
+    template_name = "staff/memory.html"
+    model = Memory
+    title = _("Memory")
+    audited_as = "memory.viewed"
+
+    def buttons(self) -> list[Button]:
+        memory = self.row
+        buttons = [
+            Button(
+                change.label, f"memory_memory_{name}", memory.id, style="danger" * change.destroys
+            )
+            for name, change in CHANGES.items()
+            if memory.current_status in change.offered_for
+        ]
+        if memory.current_status == Status.ACTIVE:
+            buttons.append(
+                Button(_("Correct"), "memory_memory_correct", memory.id, style="primary")
+            )
+        return buttons
+
+    def details(self) -> dict[str, Any]:
+        memory = self.row
+        prefetch_related_objects([memory], with_quotes(20))
+        others = Memory.objects.filter(lineage=memory.lineage).exclude(id=memory.id)
+        versions = []
+        for other in others.order_by("-valid_from")[:VERSIONS]:
+            older, newer = sorted((other, memory), key=lambda version: version.valid_from)
+            versions.append((other, difference(older.content, newer.content)))
+        return {
+            "versions": versions,
+            "metadata": memory.metadata.items(),
+            "changes": changes(AuditEvent.objects.filter(object_id=memory.id)),
+        }
+
+
+@site.page("memories/<uuid:id>/correct/", "memory_memory_correct", ADMINS)
+class CorrectMemory(FormPage):
+    model, form_class = Memory, MemoryForm
+    title = _("Correct a memory")
+    lead = _("If you change its words, the old ones are kept as a past version.")
+    audited_as = "memory.viewed"
+
+    def initial(self) -> dict[str, Any]:
+        return {name: getattr(self.row, name) for name in MemoryForm.base_fields}
+
+    def act(self, form: MemoryForm) -> HttpResponse:
+        if form.has_changed():
+            lifecycle.revise(self.row, actor=self.actor, **changed(form))
+        return self.done(_("Saved."), url_of(self.row))
+
+
+class ChangeMemory(FormPage):
+    model = Memory
+    audited_as = "memory.viewed"
+    change: Any = None
+
+    def quoted(self) -> list[str]:
+        return [self.row.content]
+
+    def act(self, form: Any) -> HttpResponse:
+        self.change.action(self.row, actor=self.actor)
+        return self.done(_("Done."), url_of(Memory if self.change.destroys else self.row))
+
+
+for _name, _change in CHANGES.items():
+    site.add_route(
+        f"memories/<uuid:id>/{_name}/",
+        f"memory_memory_{_name}",
+        ADMINS,
+        ChangeMemory.as_view(
+            change=_change,
+            title=_change.label,
+            lead=_change.effect,
+            submit=_change.label,
+            dangerous=_change.destroys,
+        ),
+    )

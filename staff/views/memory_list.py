@@ -1,0 +1,112 @@
+"""Finding memories, and changing many at once."""
+
+from collections import Counter
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import ObjectDoesNotExist
+from django.db.models import Case, Q, QuerySet, When
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from bots.search import Search, search
+from memory.models import Memory, MemoryType, Status
+from search.models import Source
+from staff.access import ADMINS, MEMBERS
+from staff.columns import CUSTOMER, column, timed
+from staff.fields import Words, any_of
+from staff.lists import CustomerFilters, ListAdmin, listing
+from staff.pages import Button, reason
+from staff.site import site
+from staff.templatetags.cells import link, status
+from staff.views.memories import CHANGES, Change
+from tenants.errors import Refused
+
+BY_MEANING = 20
+
+
+class MemoryFilters(CustomerFilters):
+    q = Words(_("Words, or a question"))
+    type = any_of(_("Type"), MemoryType.choices)
+    status = any_of(_("Status"), Status.choices)
+    field_order = ["q"]
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        rows, asked = super().narrow(rows), self.cleaned_data
+        if asked["type"]:
+            rows = rows.filter(type=asked["type"])
+        if asked["status"]:
+            rows = rows.filter(Status(asked["status"]).now())
+        return self._matching(rows, asked["q"], asked["customer"]) if asked["q"] else rows
+
+    def _matching(self, rows: QuerySet[Any], text: str, customer: Any) -> QuerySet[Any]:
+        """What a bot's search would find comes first, and then whatever else has these words."""
+        user_id = customer and customer.external_id
+        found = search(Search(text, user_id, [Source.MEMORIES], BY_MEANING), leave_trace=False)
+        if found.degraded:
+            self.hint = _("Search by meaning is unavailable just now, so only words were matched.")
+        elif not customer:
+            self.hint = _("Give a customer id to search that customer's memories by meaning too.")
+        ids = [
+            result.hit.item_id
+            for rank, result in enumerate(found.results)
+            if result.hit.relevant or (customer and rank == 0)
+        ]
+        words = Q(*(Q(content__icontains=w) | Q(subject__icontains=w) for w in text.split()))
+        order = Case(*(When(id=id, then=rank) for rank, id in enumerate(ids)), default=len(ids))
+        return rows.filter(Q(id__in=ids) | words).order_by(*([order] if ids else []), "-created_at")
+
+
+def _in_bulk(name: str, change: Change) -> Any:
+    def act(page: ListAdmin, request: Any, rows: QuerySet[Memory]) -> HttpResponse | None:
+        if change.destroys and "confirmed" not in request.POST:
+            context = {"title": change.label, "lead": change.effect, "rows": rows, "action": name}
+            return render(
+                request, "staff/memories_confirm.html", site.each_context(request) | context
+            )
+        done, refusals = 0, Counter[str]()
+        for memory in rows.order_by("created_at"):
+            try:
+                change.action(memory, actor=request.staff.actor)
+                done += 1
+            except Refused as error:
+                refusals[reason(error)] += 1
+            except ObjectDoesNotExist:  # It went with a later version that was ticked too.
+                done += change.destroys
+        if done or not refusals:
+            messages.success(request, _("Memories changed: %(count)d.") % {"count": done})
+        for why, count in refusals.most_common(5):
+            text = _("Left as they were: %(count)d. %(reason)s")
+            messages.warning(request, text % {"count": count, "reason": why})
+        return None
+
+    act.__name__ = name
+    return admin.action(act, description=change.label, permissions=["manage"])
+
+
+@listing(Memory, "memories/", MEMBERS)
+class Memories(ListAdmin):
+    empty = _(
+        "Nothing is remembered yet. Connect a bot with an API key, or add or import memories."
+    )
+    filters = MemoryFilters
+    buttons = [Button(_("Add a memory"), "memory_memory_add", style="primary")]
+    actions = [_in_bulk(name, change) for name, change in CHANGES.items()]
+    ordering = ["-created_at"]
+    list_select_related = ["end_user"]
+    list_display = [
+        "statement",
+        CUSTOMER,
+        "type",
+        column(_("status"), status),
+        timed(_("last said"), "last_said_at"),
+        "times_recalled",
+    ]
+
+    @admin.display(description=_("memory"))
+    def statement(self, memory: Memory) -> str:
+        return link(memory, memory.content)
+
+    def has_manage_permission(self, request: Any) -> bool:
+        return request.staff.holds(ADMINS)

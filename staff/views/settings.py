@@ -1,0 +1,115 @@
+"""The tenant's own settings: retention, instructions, and how deletion requests are handled."""
+
+import json
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.http import HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from compliance import policy
+from compliance.models import DeletionRequest
+from staff.access import ADMINS, OFFICERS
+from staff.fields import Text, changed
+from staff.pages import FormPage
+from staff.site import site
+from tenants.actions import change_settings
+from tenants.models import Tenant
+from tenants.scope import current_tenant
+
+HELP = {
+    "always_remember": _("Told to the language model, such as “Clothing sizes and allergies”."),
+    "never_remember": _("Told to the language model, such as “Political or religious views”."),
+    "mask_cards_and_ids": _("They are blanked out before anything is stored."),
+    "mask_contacts": _("Bots then cannot recall them."),
+    "window_tokens": _("Once a conversation is longer than this, its older turns are summarised."),
+    "time_zone": _("Times on these pages, and legal deadlines, follow it."),
+    "half_life_days": _("Memories that go unused rank lower, but are still found."),
+    "archive_below_importance": _("From 0 to 1."),
+    "regime": _("It sets the due date of a request that names no regime."),
+    "auto_approve_deletions": _(
+        "Customers are then erased with no review, unless they are on hold."
+    ),
+}
+_LIFETIMES = [name for name in policy.FIELDS if not name.startswith(("half", "archive", "purge"))]
+SECTIONS = [
+    (_("Expiry"), _("Empty means never. Constraints last until they are lifted."), _LIFETIMES),
+    (
+        _("Fading and archiving"),
+        _("An archived memory can be restored."),
+        [name for name in policy.FIELDS if name.startswith(("half", "archive"))],
+    ),
+    (
+        _("Purging"),
+        _("Purges cannot be undone. Customers on hold are left out."),
+        [name for name in policy.FIELDS if name.startswith("purge")],
+    ),
+]
+
+
+def tenant_form(names: list[str], *sent: Any, initial: dict[str, Any]) -> forms.Form:
+    """Not a model form, which would change the tenant in scope while it validates."""
+    form = forms.Form(*sent, initial=initial)
+    texts = dict.fromkeys(["always_remember", "never_remember"], Text)
+    form.fields = forms.fields_for_model(Tenant, names, help_texts=HELP, field_classes=texts)
+    if zone := form.fields.get("time_zone"):
+        zone.widget = forms.Select(choices=[(name, name) for name in sorted(available_timezones())])
+    return form
+
+
+class SettingsPage(FormPage):
+    names: list[str]
+
+    def make_form(self, *sent: Any) -> forms.BaseForm:
+        return tenant_form(
+            self.names, *sent, initial=forms.model_to_dict(current_tenant(), self.names)
+        )
+
+    def act(self, form: forms.Form) -> HttpResponse:
+        if form.has_changed():
+            change_settings(actor=self.actor, **changed(form))
+        return self.done(_("Saved."), self.request.path)
+
+
+@site.page("settings/", "settings", ADMINS)
+class Instructions(SettingsPage):
+    title = _("Instructions and privacy")
+    lead = _("Changes apply to new messages. What is stored already stays as it is.")
+    names = [
+        *("always_remember", "never_remember", "mask_cards_and_ids", "mask_contacts"),
+        *("window_tokens", "time_zone"),
+    ]
+
+
+@site.page("requests/settings/", "request_settings", OFFICERS)
+class RequestSettings(SettingsPage):
+    model = DeletionRequest
+    title = _("Settings")
+    names = ["regime", "auto_approve_deletions"]
+
+
+@site.page("retention/", "retention", ADMINS)
+class Retention(SettingsPage):
+    template_name = "staff/retention.html"
+    title = _("Retention policy")
+    lead = _("The policy reaches what is stored already, so you see its effect before you save.")
+    names = policy.FIELDS
+
+    def show(self, **extra: Any) -> HttpResponse:
+        form = extra["form"]
+        sections = [
+            (title, note, [form[name] for name in names]) for title, note, names in SECTIONS
+        ]
+        return super().show(sections=sections, **extra)
+
+    def act(self, form: forms.Form) -> HttpResponse:
+        # Save carries the values that were previewed, so that a later edit is previewed too.
+        values = json.dumps(form.cleaned_data)
+        if self.request.POST.get("save") != values:
+            return self.show(
+                form=form, effects=policy.preview_policy(**changed(form)), values=values
+            )
+        if form.has_changed():
+            policy.change_policy(actor=self.actor, **changed(form))
+        return self.done(_("Saved."), self.request.path)

@@ -1,0 +1,92 @@
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from compliance.trail import export_events, find_events
+from staff.access import OFFICERS, StaffRequest
+from staff.columns import column, timed
+from staff.fields import CustomerId, Day, any_of
+from staff.lists import Filters, ListAdmin, listing
+from staff.pages import Button, download
+from staff.site import site
+from staff.templatetags.cells import owner, plainly, who
+from staff.wording import ACTIONS
+from tenants.models import AuditEvent, EndUser
+from tenants.scope import current_tenant
+
+
+class TrailFilters(Filters):
+    customer = CustomerId(required=False)
+    account = forms.CharField(label=_("Staff account"), max_length=150, required=False)
+    action = any_of(_("What happened"), ACTIONS.items())
+    since = Day(label=_("First day"), required=False)
+    until = Day(label=_("Last day"), required=False)
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        asked = self.cleaned_data
+        return rows & find_events(
+            user_id=asked["customer"] or None,
+            actor=f"staff:{asked['account']}" if asked["account"] else None,
+            action=asked["action"] or None,
+            since=asked["since"] and _start_of(asked["since"]),
+            until=asked["until"] and _start_of(asked["until"] + timedelta(days=1)),
+        )
+
+
+def _start_of(day: date) -> datetime:
+    return datetime.combine(day, time(), current_tenant().zone)
+
+
+def _customer(event: Any) -> Any:
+    if event.user_id is None:
+        return _("Erased customer") if event.end_user_id else "–"
+    return owner(EndUser(id=event.end_user_id, external_id=event.user_id))
+
+
+def _details(details: dict[str, Any]) -> str:
+    """Ids of other rows are left to the export."""
+    shown = {
+        name: value for name, value in details.items() if name not in ("by", "kept", "request")
+    }
+    return "; ".join(
+        f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in shown.items()
+    )
+
+
+@listing(AuditEvent, "audit/", OFFICERS)
+class Trail(ListAdmin):
+    lead = _(
+        "Who did what, and when. Entries hold nothing that a customer said, and cannot be changed."
+    )
+    filters = TrailFilters
+    ordering = ["-created_at"]
+    list_display = [
+        timed(_("time"), "created_at"),
+        column(_("who"), who, "actor"),
+        column(_("What happened"), plainly, "action"),
+        column(_("customer"), _customer),
+        column(_("details"), _details, "details"),
+    ]
+
+    def get_queryset(self, request: Any) -> QuerySet[Any]:
+        customer = EndUser.objects.filter(id=OuterRef("end_user_id")).values("external_id")
+        return super().get_queryset(request).annotate(user_id=Subquery(customer))
+
+    def get_buttons(self, request: StaffRequest) -> list[Button]:
+        return [Button(_("Export as CSV"), "audit_export", query=request.GET.dict())]
+
+
+def export(request: StaffRequest) -> HttpResponseBase:
+    if not (form := TrailFilters(request.GET)).is_valid():
+        raise BadRequest("The filters are not valid.")
+    lines = export_events(form.narrow(AuditEvent.objects.all()), actor=request.staff.actor)
+    return download(lines, "audit-trail.csv", "text/csv")
+
+
+site.add_route("audit/export/", "audit_export", OFFICERS, export)
