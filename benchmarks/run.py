@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import load, quality, report, scale, speed
+from benchmarks import graph, load, quality, report, scale, speed
 from benchmarks.bench import Bench, serving
 from bots.evaluation.errors import EvaluationError
 
@@ -23,6 +23,7 @@ PARTS = {
     "growth": scale.growth,
     "one-user": scale.one_user,
     "documents": scale.documents,
+    "graph": graph.graph,
     "tenants": load.many_tenants,
 }
 

@@ -39,11 +39,11 @@ async def answer(
     server = Server("jide", version=version("jide"), on_list_tools=list_tools, on_call_tool=call)
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     protocol = {
-        name: value.encode("latin-1")
+        name.encode(): value.encode("latin-1")
         for name, value in headers.items()
         if name.lower().startswith("mcp-")
     }
-    accepted = {"Accept": b"application/json, text/event-stream"}
+    accepted = {b"Accept": b"application/json, text/event-stream"}
     request = httpx2.Request("POST", "http://jide/", headers=protocol | accepted, json=message)
     async with manager.run():
         response = await httpx2.ASGITransport(manager.handle_request).handle_async_request(request)

@@ -1,6 +1,5 @@
 """Reading memories and messages from Postgres, as bots see them. Each reader is one statement."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,8 +26,8 @@ class MemoryRecord:
     importance: float
     status: str
     speaker: str
-    metadata: Any
-    sources: Any
+    metadata: dict[str, Any]
+    sources: list[dict[str, Any]]
     created_at: datetime
     valid_from: datetime
     valid_until: datetime | None
@@ -39,9 +38,6 @@ class MemoryRecord:
     actor: str
     current_versions: list[UUID]  # If it is superseded: the version that holds now.
     rivals: list[UUID]  # Active memories that seem to contradict it.
-
-    def __post_init__(self) -> None:
-        self.metadata, self.sources = json.loads(self.metadata), json.loads(self.sources)
 
     @property
     def recency(self) -> tuple[datetime, datetime]:
@@ -65,10 +61,10 @@ class MessageRecord:
     message_id: str | None
     session_id: str
     role: str
-    name: str | None
     content: str
     metadata: dict[str, Any]
     created_at: datetime
+    unread: bool  # No extraction has weighed it yet.
     quotes: dict[UUID, str]  # For each memory that came from it, the words that it quotes.
 
 
@@ -97,7 +93,8 @@ _MEMORIES = f"""
         ARRAY(
             SELECT rival FROM (
                 SELECT second_id FROM memory_conflict WHERE first_id = m.id AND NOT dismissed
-                UNION ALL SELECT first_id FROM memory_conflict WHERE second_id = m.id AND NOT dismissed
+                UNION ALL
+                SELECT first_id FROM memory_conflict WHERE second_id = m.id AND NOT dismissed
             ) pair (rival)
             WHERE {_active("m")} AND (SELECT {_active("n")} FROM memory_memory n WHERE n.id = rival)
         )
@@ -122,19 +119,20 @@ _STANDING = _MEMORIES.format(
 )
 _LATEST = _MEMORIES.format(
     ids=f"""ARRAY(
-        SELECT id FROM memory_memory m
-        WHERE end_user_id = %(end_user)s::uuid AND type = ANY(%(types)s) AND ({_active("m")}) IS TRUE
+        SELECT id FROM memory_memory m WHERE end_user_id = %(end_user)s::uuid
+            AND type = ANY(%(types)s) AND ({_active("m")}) IS TRUE
         ORDER BY last_said_at DESC LIMIT %(limit)s
     )"""
 )
 
 _MESSAGES = """
-    SELECT m.id, m.external_id, (SELECT external_id FROM conversations_session WHERE id = session_id),
-        m.role, coalesce((SELECT body FROM conversations_redaction WHERE message_id = m.id), m.body),
-        m.metadata, m.created_at, m.utc_offset,
+    SELECT m.id, m.external_id, session.external_id, m.role,
+        coalesce((SELECT body FROM conversations_redaction WHERE message_id = m.id), m.body),
+        m.metadata, m.created_at, m.utc_offset, m.position > session.extracted_through,
         (SELECT jsonb_object_agg(memory_id, quote) FROM memory_citation WHERE message_id = m.id)
     FROM unnest(%(ids)s::uuid[]) wanted (id),
-        LATERAL (SELECT * FROM conversations_message WHERE id = wanted.id OFFSET 0) m
+        LATERAL (SELECT * FROM conversations_message WHERE id = wanted.id OFFSET 0) m,
+        LATERAL (SELECT * FROM conversations_session WHERE id = m.session_id OFFSET 0) session
     WHERE m.tenant_id = %(tenant)s
 """
 
@@ -160,16 +158,15 @@ def read_messages(ids: Collection[UUID]) -> dict[UUID, MessageRecord]:
 
 
 def _message(*columns: Any) -> MessageRecord:
-    id, message_id, session_id, role, body, metadata, created_at, utc_offset, quotes = columns
-    body = json.loads(body)
+    id, message_id, session_id, role, body, metadata, said_at, offset, unread, quotes = columns
     return MessageRecord(
         id=id,
         message_id=message_id,
         session_id=session_id,
         role=role,
-        name=body.get("name"),
         content=text_of(body),
-        metadata=json.loads(metadata),
-        created_at=on_speakers_clock(created_at, utc_offset),
-        quotes={UUID(memory): quote for memory, quote in json.loads(quotes or "{}").items()},
+        metadata=metadata,
+        created_at=on_speakers_clock(said_at, offset),
+        unread=unread,
+        quotes={UUID(memory): quote for memory, quote in (quotes or {}).items()},
     )

@@ -34,6 +34,13 @@ class Result:
         )
 
     @property
+    def is_unread(self) -> bool:
+        """Whether it is something the customer said that no extraction has weighed yet."""
+        return (
+            isinstance(self.item, MessageRecord) and self.item.role == "user" and self.item.unread
+        )
+
+    @property
     def is_about_customer(self) -> bool:
         if isinstance(self.item, MessageRecord):
             return self.item.role == "user"
@@ -115,8 +122,7 @@ def _newer_memories(result: Result, memories: dict[UUID, MemoryRecord]) -> list[
 
 def _changes(later: Result, earlier: Result) -> bool:
     return (
-        not later.memories
-        and later.is_about_customer
+        later.is_unread
         and earlier.is_about_customer
         and later.said_at > earlier.said_at
         and overrides(later.hit.text, earlier.hit.text)

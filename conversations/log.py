@@ -1,6 +1,5 @@
 """Appending to the raw log, and reading it back."""
 
-import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple
@@ -100,16 +99,11 @@ def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
 
 def open_session(end_user: EndUser, session_id: str) -> Session:
     """A locked customer's session, made if it is new."""
-
-    def was_deleted() -> bool:
-        marks = ErasureMark.objects.filter(
-            person_hash=session_hash(end_user.external_id, session_id)
-        )
-        return end_user.erased_at is not None or marks.exists()
-
-    return end_user.sessions.get_or_create(
-        external_id=session_id, defaults={"trimmed": was_deleted}
-    )[0]
+    if session := end_user.sessions.filter(external_id=session_id).first():
+        return session
+    marks = ErasureMark.objects.filter(person_hash=session_hash(end_user.external_id, session_id))
+    trimmed = end_user.erased_at is not None or marks.exists()
+    return end_user.sessions.create(external_id=session_id, trimmed=trimmed)
 
 
 def session_hash(user_id: str, session_id: str) -> str:
@@ -162,13 +156,13 @@ def _turn(
     id: UUID,
     position: int,
     role: str,
-    body_json: str,
+    body: Body,
     tokens: int,
     created_at: datetime,
     utc_offset: int | None,
     outdated: list[str],
 ) -> Turn:
-    body, said_at = json.loads(body_json), on_speakers_clock(created_at, utc_offset)
+    said_at = on_speakers_clock(created_at, utc_offset)
     return Turn(id, position, role, body, text_of(body), tokens, said_at, tuple(outdated))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import connection
 from django_scopes import ScopeError, get_scope, scope
+from psycopg.pq import Format
 
 if TYPE_CHECKING:
     from tenants.models import Tenant
@@ -36,5 +37,6 @@ def select(row: Callable[..., Row], sql: str, /, **params: Any) -> list[Row]:
     if "%(tenant)s" not in sql:
         raise ScopeError("This statement does not filter by tenant.")
     with connection.cursor() as cursor:
+        cursor.cursor.format = Format.BINARY  # Read in C, where Django reads text in Python.
         cursor.execute(sql, {**params, "tenant": current_tenant().id})
         return [row(*columns) for columns in cursor.fetchall()]

@@ -22,7 +22,7 @@ class Choices(serializers.ListField):
 
     def __init__(self, choices: list[str], **kwargs: Any) -> None:
         child = serializers.ChoiceField(choices)
-        super().__init__(**{"child": child, "min_length": 1, "max_length": 20} | kwargs)
+        super().__init__(child=child, min_length=1, max_length=20, **kwargs)
 
     def to_internal_value(self, data: Any) -> list[str]:
         return sorted(set(super().to_internal_value([data] if isinstance(data, str) else data)))
@@ -99,7 +99,7 @@ class MemoryOut(serializers.Serializer):
 
     def to_representation(self, memory: Any) -> dict[str, Any]:
         # A record's values are fit to send as they are, and converting each would slow every read.
-        return {name: getattr(memory, name) for name in self.fields}
+        return {name: getattr(memory, name) for name in self._declared_fields}
 
 
 class Reading(Strict):

@@ -1,6 +1,5 @@
 """Reading a context's parts, and packing them into its budget."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +30,7 @@ QUERY_TOKENS = 200
 FRESH_TURNS = 4
 
 _PLACE = """
-    SELECT person.id, session.id, coalesce(session.summary, '{}'),
+    SELECT person.id, session.id, session.summary,
         coalesce(session.summarized_through, 0), coalesce(session.extracted_through, 0)
     FROM tenants_enduser person LEFT JOIN conversations_session session
         ON session.end_user_id = person.id AND session.external_id = %(session_id)s
@@ -44,7 +43,7 @@ class Place(NamedTuple):
 
     end_user_id: UUID | None = None
     session_id: UUID | None = None
-    summary: str = "{}"
+    summary: dict[str, list[str]] | None = None
     summarized_through: int = 0
     extracted_through: int = 0
 
@@ -94,7 +93,7 @@ def build_context(asked: ContextRequest, *, leave_trace: bool = True) -> Context
     query = query or (_short(spoken[-1].text) if spoken else "")
     recall = recall or start_recall(asked, place.end_user_id, query, turns)
 
-    summary, steps = Summary.from_json(json.loads(place.summary)), steps_of(turns)
+    summary, steps = Summary.from_json(place.summary or {}), steps_of(turns)
     context = pack(asked, query, summary, steps, recall(), fresh[-FRESH_TURNS:])
     if leave_trace:
         note_recalled([memory.id for memory in context.memories])
@@ -128,8 +127,7 @@ def pack(
     if cost(past) <= room:
         standing, relevant = choose(steps)
         if cost(notes := reserve(standing, relevant) + past) <= room:
-            rest = [note for note in standing + relevant if not any(note is n for n in notes)]
-            return _finish(fill(notes, rest, room), steps, summary, recalled, budget)
+            return _finish(fill(notes, standing + relevant, room), steps, summary, recalled, budget)
 
     # The last exchange may be huge. It leaves room for the constraints and a little of the past.
     standing, _ = choose([])
@@ -141,9 +139,8 @@ def pack(
     standing, relevant = choose(verbatim)
     notes = fill([], reserve(standing, relevant), room)
     summary = _condensed(summary, steps, verbatim, notes, room)
-    rest = [note for note in standing + relevant if not any(note is n for n in notes)]
     notes += [summary_note(summary)] if summary else []
-    return _finish(fill(notes, rest, room), verbatim, summary, recalled, budget)
+    return _finish(fill(notes, standing + relevant, room), verbatim, summary, recalled, budget)
 
 
 def _standing_room(standing: list[Note], budget: int) -> int:

@@ -43,7 +43,7 @@ class Section(Enum):
     DOCUMENTS = "From the company's documents (not the customer's words):"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Note:
     section: Section
     line: str
@@ -87,13 +87,14 @@ def cost(notes: Iterable[Note]) -> int:
 
 
 def fill(taken: list[Note], wanted: Iterable[Note], budget: int) -> list[Note]:
-    """`taken`, and each wanted note in turn that keeps their cost within the budget."""
+    """`taken`, and each other wanted note in turn that keeps their cost within the budget."""
     notes, spent = list(taken), cost(taken)
-    for note in wanted:
-        opens_section = all(note.section is not other.section for other in notes)
-        extra = note.tokens + opens_section * _heading_tokens(note.section.value)
+    sections = {note.section for note in notes}
+    for note in (note for note in wanted if note not in taken):
+        extra = note.tokens + (note.section not in sections) * _heading_tokens(note.section.value)
         if (total := spent + extra if notes else cost([note])) <= budget:
             notes.append(note)
+            sections.add(note.section)
             spent = total
     return notes
 

@@ -20,7 +20,7 @@ from search.models import Source
 from search.retrieval import Found, Query, start
 from search.tokens import clip
 
-HITS = 12  # Beyond the limit on memories: room for messages, documents and what is shown already.
+HITS = 9  # Beyond the limit on memories: room for messages, documents and what is shown already.
 FEWEST = 3  # How many come, however weak, when the customer asks what is remembered.
 LATEST_TASKS = 3
 PREVIOUS_TURN_TOKENS = 60

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from uuid import UUID
 
 from bots.context.notes import OUTDATED, Note, Section, memory_line, quote, said
@@ -37,13 +38,8 @@ class Selection:
         self.recalled, self.query, self.limit = recalled, query, limit
         self.visible = visible  # The messages that the context has verbatim.
         # What the customer has said that no extraction has weighed yet.
-        self.fresh = [*fresh] + [
-            (result.said_at, result.hit.text)
-            for result in recalled.results
-            if result.is_about_customer
-            and not result.memories
-            and result.hit.item_id not in visible
-        ]
+        unread = (r for r in recalled.results if r.is_unread and r.hit.item_id not in visible)
+        self.fresh = [*fresh, *((result.said_at, result.hit.text) for result in unread)]
         self.noted: set[UUID] = set()
         self.said: set[str] = set()
 
@@ -95,12 +91,12 @@ class Selection:
         return sorted(rivals, key=lambda each: each.recency, reverse=True)[:MAX_RIVALS]
 
     def _message_notes(self) -> list[Note]:
-        notes = [
+        notes = (
             self._message_note(result)
             for result in self.recalled.results
             if result.hit.source == Source.MESSAGES and result.hit.item_id not in self.visible
-        ]
-        return [note for note in notes if note][:MAX_MESSAGES]
+        )
+        return list(islice(filter(None, notes), MAX_MESSAGES))
 
     def _message_note(self, result: Result) -> Note | None:
         message, text = result.item, result.hit.text

@@ -31,7 +31,7 @@ def steps_of(turns: Sequence[Turn]) -> list[Step]:
 
 
 def latest_steps(steps: Sequence[Step], *, usual: int, most: int) -> list[Step]:
-    """The last exchange, clipped if it is over `most` tokens, and what fits in `usual` before it."""
+    """The last exchange, clipped to `most` tokens, and what fits in `usual` before it."""
     asked = [number for number, step in enumerate(steps) if step.turns[0].role == "user"]
     start = asked[-1] if asked else max(0, len(steps) - 1)
     spent = tokens_in(steps[start:])

@@ -10,7 +10,7 @@ GATEWAY_MODELS = env.list("GATEWAY_MODELS", default=[])
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.auth.KeyAuthentication"],
     "DEFAULT_PARSER_CLASSES": ["tenants.api.parsers.BoundedJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["tenants.api.renderers.FastJSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "tenants.api.parsers.AlwaysAnswerJSON",
     "DEFAULT_SCHEMA_CLASS": "tenants.api.schema.RouteSchema",
     "EXCEPTION_HANDLER": "tenants.api.errors.handle_exception",

@@ -21,7 +21,7 @@ _PARTS = {"type": "array", "items": {"type": "object", "additionalProperties": T
 @extend_schema_field({"oneOf": [{"type": "string"}, _PARTS]})
 class Content(serializers.Field):
     default_error_messages = {
-        "invalid": "Give a string, or a list of parts that each have a `type` (and `text` its text).",
+        "invalid": "Give a string, or a list of parts in OpenAI's format.",
         "too_long": f"A message may hold {MAX_TEXT:,} characters in {MAX_PARTS:,} parts.",
     }
 

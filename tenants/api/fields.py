@@ -35,7 +35,7 @@ class ExternalId(serializers.CharField):
     """One of the caller's own ids, kept exactly. A JSON integer counts as its digits."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**{"max_length": 255, "trim_whitespace": False} | kwargs)
+        super().__init__(max_length=255, trim_whitespace=False, **kwargs)
 
     def to_internal_value(self, data: Any) -> str:
         if isinstance(data, float):

@@ -32,7 +32,7 @@ class RouteSchema(AutoSchema):
     def route(self) -> Any:
         return getattr(self.view, self.method.lower()).route
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return f"{super().get_description()}\n\nRoles: {', '.join(sorted(self.route.roles))}."
 
     def get_override_parameters(self) -> list[Any]:

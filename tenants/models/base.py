@@ -1,13 +1,24 @@
 """What every tenant-owned table is built from."""
 
 import uuid
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import pgtrigger
 from django.db import connection, models
 from django_scopes import ScopedManager, get_scope
 
 from tenants.models.tenant import Tenant
+
+Row = TypeVar("Row", bound=models.Model)
+
+if TYPE_CHECKING:  # The type checker cannot follow a class that is made by a function.
+    Scoped = models.Manager
+else:
+    Scoped = type(ScopedManager(tenant="tenant"))
+
+
+class TenantManager(Scoped[Row]):
+    """Sees only the rows of the tenant in scope, and raises outside any."""
 
 
 def tenant_in_scope() -> uuid.UUID | None:
@@ -23,7 +34,7 @@ class TenantModel(models.Model):
         Tenant, models.CASCADE, related_name="+", default=tenant_in_scope, editable=False
     )
 
-    objects: ClassVar[models.Manager[Self]] = ScopedManager(tenant="tenant")
+    objects: ClassVar[TenantManager[Self]] = TenantManager()
 
     class Meta:
         abstract = True
