@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint bench lock install
+.PHONY: run test lint bench release lock install
 
 run: install
 	exec $(BIN)/jide serve $(ARGS)
@@ -19,6 +19,12 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(DATA)
+
+# Builds dist/, and tries the wheel in a new environment.
+release: install
+	rm -rf dist
+	$(BIN)/python -m build
+	PYTHON=$(PYTHON) .ci/release dist/*.whl
 
 install: $(INSTALLED)
 

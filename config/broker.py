@@ -30,7 +30,10 @@ class Transport(pgmq.Transport):
     """kombu's transport on Django's database. Its own address drops options such as sslmode."""
 
     def _create_pgmq_client(self) -> PGMQueue:
-        pool = ConnectionPool(database_address(), min_size=1, max_size=2, timeout=2, open=True)
+        # A busy spell opens several of these, which must not each keep a Postgres process.
+        pool = ConnectionPool(
+            database_address(), min_size=0, max_size=1, max_idle=4, timeout=2, open=True
+        )
         client = PGMQueue(pool=pool, init_extension=False)
         client._own_pool = True  # So that closing the client closes the pool.
         return client

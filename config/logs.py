@@ -48,6 +48,8 @@ def _fields(record: logging.LogRecord) -> dict[str, str]:
 
 
 def _message(record: logging.LogRecord) -> str:
+    if record.name == "py.warnings":  # Its place and its category, without its text.
+        return ": ".join(record.getMessage().split(": ")[:2])
     if record.name.partition(".")[0] not in TRUSTED:
         return f"A message from {record.filename}:{record.lineno} is withheld."
     template = str(_without_message(record.msg))

@@ -12,6 +12,8 @@ from celery.concurrency import thread
 from celery.concurrency.base import apply_target
 from django.db import close_old_connections
 
+from config.threads import ElasticThreads
+
 Job = Callable[[], object]
 
 
@@ -44,6 +46,7 @@ class FairPool(thread.TaskPool):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.executor = ElasticThreads(self.limit)
         self.turns = Turns()
 
     def on_apply(self, target: Any, args: Any, kwargs: Any, **hooks: Any) -> None:  # type: ignore[override]

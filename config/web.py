@@ -17,9 +17,11 @@ from django.core.management import CommandError
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.workers.gthread import ThreadWorker
 
 from config.folders import make_private
 from config.settings.env import RUN_DIR
+from config.threads import ElasticThreads
 
 LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -83,7 +85,7 @@ class Server(BaseApplication):
     def load_config(self) -> None:
         options = {
             "bind": str(self.address),
-            "worker_class": "gthread",
+            "worker_class": ElasticWorker,
             "workers": settings.WEB_PROCESSES,
             "threads": settings.WEB_THREADS,
             "keepalive": 75,  # Longer than clients and proxies wait, so that they close first.
@@ -104,6 +106,11 @@ class Server(BaseApplication):
         from config.wsgi import warmed_up
 
         return warmed_up()
+
+
+class ElasticWorker(ThreadWorker):
+    def get_thread_pool(self) -> ElasticThreads:
+        return ElasticThreads(self.cfg.threads)
 
 
 class OurLog(Logger):

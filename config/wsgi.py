@@ -5,7 +5,6 @@ import re
 import time
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -14,9 +13,8 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 
-from config import metrics, probes
+from config import footprint, metrics, probes
 from config.logs import request_id
-from search.embedding import EmbeddingUnavailable
 from search.retrieval import warm_up
 
 logger = logging.getLogger("config.requests")
@@ -43,10 +41,11 @@ class Application(WSGIHandler):
 
 def warmed_up() -> Application:
     """The application, with all that a first request would wait for already loaded."""
+    footprint.shed_unused()
     reverse("schema")
-    with suppress(EmbeddingUnavailable):  # Search then answers from keywords, and says so.
-        warm_up()
+    warm_up()
     probes.milvus()
+    footprint.release_freed_memory()
     return Application()
 
 

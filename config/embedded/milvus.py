@@ -1,5 +1,6 @@
 """The one Milvus Lite server that the web and worker processes share."""
 
+import os
 import signal
 import socket
 
@@ -13,6 +14,8 @@ def server() -> Part:
         [*PYTHON, "config.embedded.milvus_server", str(MILVUS_DIR), EMBEDDED_MILVUS_URI],
         stop_signal=signal.SIGINT,  # The only signal on which it closes its files.
         is_ready=is_ready,
+        # Arrow's own allocator keeps what it has freed.
+        options={"env": {**os.environ, "ARROW_DEFAULT_MEMORY_POOL": "system"}},
     )
 
 

@@ -22,6 +22,9 @@ SETTINGS = {
     "unix_socket_permissions": "0700",
     "max_connections": "500",  # Each web and worker thread may hold one.
     "jit": "off",  # Compiling a query takes longer than any of ours runs.
+    # One machine needs no processes for replication or for reading ahead.
+    "max_logical_replication_workers": "0",
+    "io_method": "sync",
     "random_page_cost": "1.1",
     "autovacuum_naptime": "10s",  # Queues and outboxes turn over quickly.
     "max_wal_size": "256MB",

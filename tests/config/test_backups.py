@@ -13,7 +13,7 @@ def found(live, key, user_id):
 def test_someone_erased_after_a_backup_leaves_the_files_and_is_not_restored(tmp_path):
     backup, damaged = tmp_path / "jide.dump", tmp_path / "damaged.dump"
     with Live() as live:
-        bot, officer = live.key(), live.key(role="compliance")
+        bot, officer = live.first_key, live.key(role="compliance")
         for user_id, locker in LOCKERS.items():
             message = {"role": "user", "content": f"My locker is {locker}."}
             live.call(

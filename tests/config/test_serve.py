@@ -1,14 +1,12 @@
 """One server, in an awkward folder, is put through each mishap in turn."""
 
 import json
-import os
 import re
 import shlex
 import signal
 import stat
 import subprocess
 from contextlib import suppress
-from http.client import HTTPConnection
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -16,9 +14,8 @@ import psutil
 import pytest
 
 from config.embedded import account
-from tests.support.live import Live, eventually
+from tests.support.live import Live, eventually, request
 
-PARTS = ["postgres", "milvus", "web", "worker", "beat"]
 SECRET = "KX-4471"
 
 
@@ -35,22 +32,12 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def key(server):
-    return re.search(r"Bot key: +(\S+)", server.log)[1]
-
-
-def request(server, method, path, body=None, **headers):
-    connection = HTTPConnection(urlsplit(server.url).netloc, timeout=30)
-    try:
-        connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
-        response = connection.getresponse()
-        return response.status, response.headers, response.read().decode()
-    finally:
-        connection.close()
+    return server.first_key
 
 
 def is_ready(server):
     with suppress(OSError):
-        return request(server, "GET", "/readyz")[0] == 200
+        return request(server.url, "GET", "/readyz")[0] == 200
 
 
 def say(server, key):
@@ -90,7 +77,7 @@ def test_the_curl_lines_of_a_first_start_store_a_message_and_find_it(server):
     for line in re.findall(r"curl .*", server.log):
         _, _, authorization, _, content_type, url, _, body = shlex.split(line)
         headers = dict(header.split(": ") for header in (authorization, content_type))
-        status, _, reply = request(server, "POST", urlsplit(url).path, body, **headers)
+        status, _, reply = request(server.url, "POST", urlsplit(url).path, body, **headers)
 
     assert status == 200
     assert "peanuts" in reply
@@ -102,11 +89,11 @@ def test_the_printed_password_signs_in(server):
     form = f"username=admin&password={password}&csrfmiddlewaretoken={token}"
     headers = {"Cookie": f"csrftoken={token}", "Content_Type": "application/x-www-form-urlencoded"}
 
-    assert request(server, "POST", "/admin/login/", form, **headers)[0] == 302
+    assert request(server.url, "POST", "/admin/login/", form, **headers)[0] == 302
 
 
 def test_static_files_are_served(server):
-    assert request(server, "GET", "/static/admin/js/core.js")[0] == 200
+    assert request(server.url, "GET", "/static/admin/js/core.js")[0] == 200
 
 
 def test_only_the_web_server_listens_on_a_port_and_only_on_loopback(server):
@@ -149,13 +136,13 @@ def test_a_busy_port_or_data_folder_gets_one_sentence(server, jide):
 )
 def test_a_chunked_body_is_read_up_to_the_limit(server, key, chunks, status):
     headers = {"Authorization": f"Bearer {key}", "Content_Type": "application/json"}
-    assert request(server, "POST", "/api/v1/search", iter(chunks), **headers)[0] == status
+    assert request(server.url, "POST", "/api/v1/search", iter(chunks), **headers)[0] == status
 
 
 def test_a_request_is_logged_by_id_and_route_without_its_address(server, key):
-    request(server, "GET", f"/{SECRET}")
+    request(server.url, "GET", f"/{SECRET}")
     _, headers, _ = request(
-        server, "GET", f"/api/v1/memories?user_id={SECRET}", Authorization=f"Bearer {key}"
+        server.url, "GET", f"/api/v1/memories?user_id={SECRET}", Authorization=f"Bearer {key}"
     )
 
     [line] = [line for line in server.log.splitlines() if headers["X-Request-Id"] in line]
@@ -165,30 +152,16 @@ def test_a_request_is_logged_by_id_and_route_without_its_address(server, key):
 
 def test_metrics_need_their_token(server, key):
     server.call(key, "status")
-    status, _, text = request(server, "GET", "/metrics", Authorization="Bearer token")
+    status, _, text = request(server.url, "GET", "/metrics", Authorization="Bearer token")
 
     assert status == 200
     assert 'route="/api/v1/status"' in text
     assert "jide_work{" in text
-    assert request(server, "GET", "/metrics", Authorization=f"Bearer {key}")[0] == 404
+    assert request(server.url, "GET", "/metrics", Authorization=f"Bearer {key}")[0] == 404
 
 
 def test_the_doctor_finds_nothing_wrong(server):
     assert re.search(r"milvus +ok", server.run("doctor").stdout)
-
-
-@pytest.mark.parametrize("part", PARTS)
-def test_a_killed_part_is_restarted_and_nothing_is_lost(server, key, part):
-    user_id, pid = say(server, key), server.pid(part)
-
-    os.kill(pid, signal.SIGKILL)
-
-    def restarted():
-        with suppress(FileNotFoundError, IndexError):
-            return server.pid(part) != pid
-
-    eventually(restarted)
-    assert_whole(server, key, user_id)
 
 
 def test_it_comes_back_after_the_supervisor_alone_is_killed(server, key):

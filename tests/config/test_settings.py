@@ -1,8 +1,51 @@
+import re
+import runpy
 import stat
+from pathlib import Path
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from config.settings.env import env
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_manual_lists_each_setting_once_and_no_other(monkeypatch):
+    # These two are read as `env` is made.
+    read, get_value = {"JIDE_DATA_DIR", "JIDE_DATABASE_URL"}, env.get_value
+
+    def note(name, *args, **kwargs):
+        read.add(f"JIDE_{name}")
+        return get_value(name, *args, **kwargs)
+
+    monkeypatch.setattr(env, "get_value", note)
+    monkeypatch.setattr("config.settings.core.INSTALLED_APPS", [])  # Another file appends to it.
+    for path in (ROOT / "config/settings").glob("*.py"):
+        if path.stem not in ("__init__", "env"):
+            runpy.run_path(path)
+    manual = (ROOT / "docs/configuration.md").read_text()
+
+    assert sorted(re.findall(r"^\| `(JIDE_\w+)` \|", manual, re.MULTILINE)) == sorted(read)
+
+
+def test_a_value_is_taken_literally_and_an_empty_one_is_unset(monkeypatch):
+    monkeypatch.setenv("JIDE_SECRET_KEY", "$ecret")
+    monkeypatch.setenv("JIDE_WEB_THREADS", "")
+
+    assert (env.str("SECRET_KEY", ""), env.count("WEB_THREADS", 8)) == ("$ecret", 8)
+
+
+@pytest.mark.parametrize("value", ["many", "1.5", "0"])
+def test_a_malformed_setting_is_named(monkeypatch, value):
+    monkeypatch.setenv("JIDE_WEB_THREADS", value)
+
+    with pytest.raises(ImproperlyConfigured, match="JIDE_WEB_THREADS must be"):
+        env.count("WEB_THREADS", 8)
 
 
 def test_checks_need_no_database_and_pass_behind_a_tls_proxy(jide, tmp_path):
-    checks = ["check", "--deploy", "--tag=security", "--fail-level=WARNING"]
+    checks = ["check", "--deploy", "--fail-level=WARNING"]
     result = jide(*checks, JIDE_BEHIND_TLS_PROXY="1")
 
     assert result.returncode == 0, result.stderr

@@ -2,15 +2,16 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -32,6 +33,22 @@ def eventually(condition, seconds=120):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def request(url, method, path, body=None, **headers):
+    """The status, headers and text of the reply. An underscore in a header's name is a hyphen."""
+    with closing(HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
+        connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+        response = connection.getresponse()
+        return response.status, response.headers, response.read().decode()
+
+
+def call(url, key, route, body=None, **headers):
+    """GET a route of the API, or POST it a body. Returns the status and the JSON reply."""
+    headers |= {"Authorization": f"Bearer {key}", "Content_Type": "application/json"}
+    method, data = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+    status, _, text = request(url, method, f"/api/v1/{route}", data, **headers)
+    return status, json.loads(text)
 
 
 def files_holding(marker, folder):
@@ -97,7 +114,7 @@ class Live:
             self.process.wait(120)
 
     def pid(self, part):
-        """The process id of web, worker, beat, postgres or milvus."""
+        """The process id of web, worker, postgres or milvus."""
         return int((self.data_dir / f"run/{part}.pid").read_text().split()[0])
 
     def run(self, *arguments, check=True):
@@ -109,6 +126,10 @@ class Live:
         assert not (check and result.returncode), result.stderr
         return result
 
+    @property
+    def first_key(self):
+        return re.search(r"Bot key: +(\S+)", self.log)[1]
+
     def key(self, tenant="default", role="bot"):
         """A new key for the tenant of that name, which is made if need be."""
         if tenant not in {"default", *self._tenants}:
@@ -117,16 +138,7 @@ class Live:
         return self.run("create_key", tenant, "--role", role).stdout.strip()
 
     def call(self, key, route, body=None):
-        """GET a route of the API, or POST it a body. Returns the status and the JSON reply."""
-        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-        data = None if body is None else json.dumps(body).encode()
-        request = Request(f"{self.url}/api/v1/{route}", data, headers)
-        try:
-            response = build_opener(ProxyHandler({})).open(request, timeout=60)
-        except HTTPError as refusal:
-            response = refusal
-        with response:
-            return response.status, json.load(response)
+        return call(self.url, key, route, body)
 
     def settle(self, key):
         """Wait until the key's tenant is owed no background work."""

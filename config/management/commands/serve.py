@@ -58,6 +58,5 @@ def _processes(address: Address) -> list[Part]:
     flags = [f"--host={address.host}", f"--port={address.port}"]
     return [
         Part("web", [*jide, "web", *flags], is_ready=address.is_healthy),
-        Part("worker", [*jide, "worker"]),
-        Part("beat", [*jide, "beat"]),
+        Part("worker", [*jide, "worker", "--beat"]),
     ]

@@ -1,20 +1,31 @@
 import warnings
+from argparse import ArgumentParser
 from typing import Any
 
+from celery.beat import EmbeddedService, Scheduler
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import BaseCommand
 
+from config import footprint
 from config.celery import app
+from search.retrieval import warm_up
 
 
 class Command(BaseCommand):
     help = "Run background tasks. Any number of workers may run."
     requires_system_checks: list[str] = []
 
-    def handle(self, **options: Any) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--beat", action="store_true", help="do the job of `jide beat` too")
+
+    def handle(self, *, beat: bool, **options: Any) -> None:
         # Celery warns root against pickled messages, and we accept only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
+        footprint.shed_unused()
+        warm_up()
+        footprint.release_freed_memory()
+        footprint.give_way()
         worker = app.Worker(
             pool_cls="config.pool:FairPool",
             concurrency=settings.WORKER_THREADS + settings.LLM_CONCURRENCY,
@@ -23,5 +34,7 @@ class Command(BaseCommand):
             without_heartbeat=True,
             without_mingle=True,
         )
+        if beat:
+            EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()
         worker.start()
         raise SystemExit(worker.exitcode)
