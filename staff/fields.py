@@ -11,6 +11,7 @@ from tenants.models import EndUser
 
 # Outside these years, a change of time zone can overflow a date.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+ANY = _("Any")
 
 
 class CustomerId(forms.CharField):
@@ -64,7 +65,7 @@ class Day(forms.DateField):
     default_validators = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(LATEST.date())]
 
 
-def any_of(label: Any, choices: Any, blank: Any = _("Any")) -> forms.ChoiceField:
+def any_of(label: Any, choices: Any, blank: Any = ANY) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, choices=[("", blank), *choices], required=False)
 
 

@@ -71,7 +71,8 @@ class FilteredList(ChangeList):
         super().get_results(request)
         if isinstance(self.form, CustomerFilters):
             about = self.form.cleaned_data.get("customer") or current_tenant()
-            audit.record("list.viewed", about, actor=request.staff.actor, of=self.opts.model_name)
+            name = request.path.split("/")[-2]
+            audit.record("list.viewed", about, actor=request.staff.actor, list=name)
         self.first_shown = (self.page_num - 1) * self.list_per_page + 1
         self.last_shown = min(self.result_count, self.page_num * self.list_per_page)
 

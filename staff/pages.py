@@ -9,13 +9,13 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
 from django.urls import reverse
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.generic import TemplateView
 from django_stubs_ext import StrOrPromise
 
 from staff.access import StaffRequest
 from staff.navigation import LABELS
+from staff.refusals import reason
 from staff.site import site
 from tenants import audit
 from tenants.audit import Actor
@@ -62,12 +62,6 @@ def number_in(request: StaffRequest, name: str) -> int:
     """A position or page number from the address. Anything else counts as 0."""
     text = request.GET.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 9 else 0
-
-
-def reason(error: Refused | ValidationError) -> str:
-    """Actions refuse in English, for the API. The catalogue has those sentences too."""
-    sentences = error.messages if isinstance(error, ValidationError) else [str(error)]
-    return " ".join(map(gettext, sentences))
 
 
 def download(pieces: Iterable[str], filename: str, kind: str) -> StreamingHttpResponse:
@@ -150,7 +144,9 @@ class FormPage(Page):
         return ()
 
     def back(self) -> str:
-        return url_of(self.row or self.model)
+        has_page = self.row and name_of(self.row, "change") in site.roles
+        own = url_of(self.row) if has_page else self.request.path
+        return url_of(self.model) if own == self.request.path else own
 
     def reveal(self, secret: str, note: StrOrPromise) -> HttpResponse:
         """Show a secret in the reply itself, so that no cookie or session ever holds it."""

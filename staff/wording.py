@@ -2,6 +2,8 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from tenants.models import Regime, Role
+
 ACTIONS = {
     "alias.created": _("Alias added"),
     "alias.deleted": _("Alias deleted"),
@@ -55,6 +57,7 @@ ACTIONS = {
 WORDS = ACTIONS | {
     # What is held about a person.
     "sessions": _("Conversations"),
+    "conversations": _("Conversations"),
     "messages": _("Messages"),
     "redactions": _("Redacted messages"),
     "failed_batches": _("Failed batches"),
@@ -91,6 +94,18 @@ WORDS = ACTIONS | {
     "settling": _("Settling conflicts"),
     "rewriting": _("Rewriting questions"),
     "gateway": _("Chat gateway"),
+    # The details of audit events.
+    "account": _("Staff account"),
+    "added": _("New passages"),
+    "fields": _("Fields"),
+    "held": _("On hold"),
+    "list": _("List"),
+    "regime": _("Regime"),
+    "role": _("Role"),
+    "version": _("Version"),
+    "versions": _("Versions"),
+    "was_overdue": _("Overdue"),
+    **{each.value: each.label for each in (*Role, *Regime)},
     # What a retention policy does.
     "change_lifetime": _("Memories that get a new expiry date"),
     "expire": _("Memories that expire"),

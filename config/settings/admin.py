@@ -24,6 +24,7 @@ SILENCED_SYSTEM_CHECKS = [
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [_CONFIG.parent / "staff/locale"]  # One catalogue serves all the apps.
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 
 SESSION_COOKIE_AGE = 12 * 3600

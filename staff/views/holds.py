@@ -34,7 +34,8 @@ def _release(hold: LegalHold) -> str:
 @listing(LegalHold, "holds/", OFFICERS)
 class Holds(ListAdmin):
     lead = _(
-        "While a customer is on hold, their data cannot be erased or changed, and bots do not see it."
+        "While a customer is on hold, their data cannot be erased or changed, "
+        "and bots do not see it."
     )
     empty = _(
         "No holds. Place one when a dispute or an investigation needs a customer's data kept."
@@ -76,9 +77,6 @@ class ReleaseHold(FormPage):
 
     def quoted(self) -> list[str]:
         return [f"{person(self.row)}\n{self.row.reason}"]
-
-    def back(self) -> str:
-        return url_of(LegalHold)
 
     def details(self) -> dict[str, Any]:
         if (request := _waiting_request(self.row)) and request.status == Stage.HELD:

@@ -61,9 +61,6 @@ class RevokeKey(FormPage):
     def quoted(self) -> list[str]:
         return [f"{self.row.name} {self.row}"]
 
-    def back(self) -> str:
-        return url_of(ApiKey)
-
     def act(self, form: Any) -> HttpResponse:
         revoke_key(self.row, actor=self.actor)
         return self.done(_("Done."), url_of(ApiKey))

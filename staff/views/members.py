@@ -62,9 +62,6 @@ class ChangeRole(FormPage):
     def initial(self) -> dict[str, Any]:
         return {"role": self.row.role}
 
-    def back(self) -> str:
-        return url_of(Membership)
-
     def act(self, form: RoleForm) -> HttpResponse:
         members.change_role(self.row, form.cleaned_data["role"], actor=self.actor)
         return self.done(_("Saved."), _next_page(self))

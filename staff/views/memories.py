@@ -57,7 +57,8 @@ CHANGES = {
         delete_memory,
         _("Delete"),
         _(
-            "This cannot be undone. Earlier versions go too, and the words behind it are hidden from bots."
+            "This cannot be undone. Earlier versions go too, "
+            "and the words behind it are hidden from bots."
         ),
         set(Status),
         destroys=True,

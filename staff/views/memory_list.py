@@ -17,7 +17,8 @@ from staff.access import ADMINS, MEMBERS
 from staff.columns import CUSTOMER, column, timed
 from staff.fields import Words, any_of
 from staff.lists import CustomerFilters, ListAdmin, listing
-from staff.pages import Button, reason
+from staff.pages import Button
+from staff.refusals import reason
 from staff.site import site
 from staff.templatetags.cells import link, status
 from staff.views.memories import CHANGES, Change

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import Http404
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from compliance import receipts
@@ -16,6 +16,23 @@ from staff.site import site
 from tenants.people import person_hash
 
 SHOWN = 50
+# A receipt is signed in English. These of its sentences are shown in translation.
+LIMITS = [
+    gettext_noop(
+        "Backups made before the erasure hold the data until they are destroyed. A restore erases"
+        " it again from the ledger."
+    ),
+    gettext_noop(
+        "Postgres keeps dead rows, statistics and its write-ahead log (WAL) on disk until they "
+        "are overwritten, or until `jide scrub` is run on the embedded store."
+    ),
+    gettext_noop("Whatever was sent to a model provider is under that provider's terms."),
+    gettext_noop(
+        "Copies that the tenant took, or wrote into its documents, its tenant-wide memories or "
+        "another customer's chat, are not traced."
+    ),
+    gettext_noop("The Milvus server keeps deleted vectors on disk until it has compacted them."),
+]
 
 
 class LookUpForm(forms.Form):

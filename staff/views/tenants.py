@@ -80,7 +80,8 @@ class JoinTenant(FormPage):
     model = Tenant
     title = submit = _("Join as its admin")
     lead = _(
-        "You will see its customers' data. Its members and its audit trail will show that you joined."
+        "You will see its customers' data. "
+        "Its members and its audit trail will show that you joined."
     )
 
     def quoted(self) -> list[str]:

@@ -5,6 +5,7 @@ from django import forms
 from django.core.exceptions import BadRequest
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpResponseBase
+from django.template.defaultfilters import yesno
 from django.utils.translation import gettext_lazy as _
 
 from compliance.trail import export_events, find_events
@@ -15,7 +16,7 @@ from staff.lists import Filters, ListAdmin, listing
 from staff.pages import Button, download
 from staff.site import site
 from staff.templatetags.cells import owner, plainly, who
-from staff.wording import ACTIONS
+from staff.wording import ACTIONS, WORDS
 from tenants.models import AuditEvent, EndUser
 from tenants.scope import current_tenant
 
@@ -50,13 +51,17 @@ def _customer(event: Any) -> Any:
 
 def _details(details: dict[str, Any]) -> str:
     """Ids of other rows are left to the export."""
-    shown = {
-        name: value for name, value in details.items() if name not in ("by", "kept", "request")
-    }
     return "; ".join(
-        f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
-        for name, value in shown.items()
+        f"{plainly(name)}: {_value(value)}"
+        for name, value in details.items()
+        if name not in ("by", "kept", "request")
     )
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    return yesno(value) if isinstance(value, bool) else str(WORDS.get(str(value), value))
 
 
 @listing(AuditEvent, "audit/", OFFICERS)

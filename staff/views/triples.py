@@ -95,9 +95,6 @@ class CorrectTriple(FormPage):
     def initial(self) -> dict[str, Any]:
         return {part: getattr(self.row, part) for part in PARTS}
 
-    def back(self) -> str:
-        return url_of(Triple)
-
     def act(self, form: TripleForm) -> HttpResponse:
         if form.has_changed():
             correct_triple(self.row, actor=self.actor, **changed(form))

@@ -1,0 +1,227 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.sessions.models import Session as SignIn
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bots.remembering import write_memory
+from compliance.actions import place_hold
+from compliance.models import DeletionRequest, Stage
+from conversations.models import FailedBatch
+from documents.models import Document
+from memory.models import Memory, Status, Triple
+from staff import drawing
+from staff.pages import url_of
+from tenants.actions import change_settings
+from tenants.audit import OPERATOR
+from tenants.models import AuditEvent, Role
+from tests.support.calls import context
+
+
+def remember(content, user_id="mei", **fields):
+    return write_memory(user_id, content=content, actor=OPERATOR, **fields)[0]
+
+
+def listed(browser, url, **filters):
+    return list(browser.get(url, filters).context["cl"].result_list)
+
+
+def test_memories_are_found_by_meaning_for_a_customer_and_by_words_for_all(sign_in, settle):
+    allergy, others = remember("对花生过敏"), remember("Allergic to shellfish", "omar")
+    remember("Drives a red van")
+    settle()
+    viewer = sign_in(Role.VIEWER)
+
+    assert listed(viewer, "/admin/memories/", q="peanut allergy", customer="mei ") == [allergy]
+    assert listed(viewer, "/admin/memories/", q="SHELLFISH") == [others]
+    assert listed(viewer, "/admin/memories/", q="花生", status=Status.ARCHIVED) == []
+    settle()
+    assert not Memory.objects.filter(times_recalled__gt=0).exists()
+
+
+def test_a_memory_is_shared_only_on_purpose(sign_in):
+    admin = sign_in()
+    assert admin.post("/admin/memories/add/", {"content": "Has asthma"}).context["form"].errors
+    admin.post("/admin/memories/add/", {"content": "Closed on Sundays", "shared": "on"})
+    assert Memory.objects.values_list("end_user", "actor").get() == (None, f"staff:{admin.user}")
+
+
+def test_correcting_one_field_leaves_the_others_as_they_were(sign_in):
+    memory = remember("Send the invoice\nby post", type="task", metadata={"order": "A1"})
+    shown = {"content": "Send the invoice\r\nby post", "type": "task", "importance": 0.9}
+    sign_in().post(url_of(memory, "correct"), shown | {"expires_at": f"{memory.expires_at:%FT%R}"})
+
+    assert AuditEvent.objects.get(action="memory.revised").details == {"fields": ["importance"]}
+    after = Memory.objects.get()
+    assert (after.importance, after.expires_at, after.metadata) == (
+        0.9,
+        memory.expires_at,
+        {"order": "A1"},
+    )
+
+
+def test_times_are_read_and_shown_on_the_tenants_clock(sign_in):
+    change_settings(time_zone="Asia/Shanghai", actor=OPERATOR)
+    sent = {"customer": "mei", "content": "Away", "expires_at": "2099-05-02T00:30"}
+    assert "2099-05-02 00:30" in sign_in().post("/admin/memories/add/", sent, follow=True).text
+    assert Memory.objects.get().expires_at == datetime(2099, 5, 1, 16, 30, tzinfo=UTC)
+
+
+def test_a_bulk_action_changes_what_it_may_and_says_why_not_the_rest(sign_in):
+    free, held = remember("Likes tea"), remember("Likes coffee", "omar")
+    place_hold("omar", reason="A dispute", actor=OPERATOR)
+    sent = {"action": "delete", "_selected_action": [free.id, held.id]}
+    admin = sign_in()
+
+    assert "cannot be undone" in admin.post("/admin/memories/", sent).text
+    assert Memory.objects.count() == 2
+    page = admin.post("/admin/memories/", sent | {"confirmed": ""}, follow=True).text
+    assert "Memories changed: 1." in page
+    assert "under a legal hold" in page
+    assert Memory.objects.get() == held
+
+
+def test_the_playground_shows_the_bots_context_and_leaves_no_trace(sign_in, bot, settle):
+    remember("Allergic to peanuts")
+    settle()
+    asked = {"customer": "mei", "question": "Am I allergic?", "max_tokens": 2000}
+    shown = sign_in(Role.VIEWER).post("/admin/playground/", asked).context["context"]
+    settle()
+
+    assert Memory.objects.values_list("times_recalled", "last_accessed_at").get() == (0, None)
+    assert "peanuts" in shown.messages[0]["content"]
+    assert shown.messages == context(bot, "Am I allergic?")["messages"]
+
+
+def test_each_look_at_a_person_is_audited_and_leaves_nothing_of_them_behind(sign_in, say, mei):
+    session, memory = say("mei", "chat-1", "Hello")[0].session, remember("Likes tea")
+    browser = sign_in(operator=True)
+    for url in (url_of(mei), url_of(session), url_of(memory), "/admin/memories/?customer=mei"):
+        browser.get(url)
+    browser.post("/admin/playground/", {"customer": "mei", "question": "Tea?", "max_tokens": 500})
+    assert "Likes tea" in json.dumps(json.loads(b"".join(browser.post(url_of(mei, "export")))))
+
+    events = AuditEvent.objects.filter(actor=f"staff:{browser.user}", end_user_id=mei.id)
+    looks = {f"{what}.viewed" for what in ("person", "session", "memory", "list", "playground")}
+    assert set(events.values_list("action", flat=True)) == looks | {"person.exported"}
+    assert [
+        str(m) for m in browser.post(url_of(memory, "delete"), follow=True).context["messages"]
+    ] == ["Done."]
+    assert not LogEntry.objects.exists()
+    assert all(
+        key.startswith("_auth")
+        for key in SignIn.objects.get(pk=browser.session.session_key).get_decoded()
+    )
+
+
+def test_a_long_transcript_is_read_in_stretches_without_deleted_words(sign_in, say):
+    session = say("mei", "chat-1", "I have asthma.", *(f"Line {n}." for n in range(2, 131)))[
+        0
+    ].session
+    admin = sign_in()
+    assert "asthma" in admin.get(url_of(session)).text
+    admin.post(url_of(remember("I have asthma."), "delete"))
+
+    first, second = admin.get(url_of(session)), admin.get(url_of(session), {"from": 101})
+    assert "asthma" not in first.text
+    assert first.context["stretch"][1:] == (None, 101)
+    assert [text for _, text in second.context["turns"]] == [f"Line {n}." for n in range(101, 131)]
+
+
+def test_a_policy_is_saved_only_as_it_was_previewed(sign_in, tenant):
+    remember("Likes tea", type="fact")
+    admin, sent = sign_in(), {"fact_days": 30, "archive_below_importance": 0.5}
+    preview = admin.post("/admin/retention/", sent).context
+    assert preview["effects"]["change_lifetime"] == 1
+
+    admin.post("/admin/retention/", sent | {"fact_days": 1, "save": preview["values"]})
+    tenant.refresh_from_db()
+    assert tenant.fact_days is None
+    admin.post("/admin/retention/", sent | {"save": preview["values"]})
+    tenant.refresh_from_db()
+    assert tenant.fact_days == 30
+
+
+def test_failed_work_is_shown_with_its_reason_and_can_be_retried(sign_in, say):
+    session = say("mei", "chat-1", "Hello")[0].session
+    FailedBatch.objects.create(
+        session=session, work="extraction", after=0, through=1, error="Cut off."
+    )
+    admin = sign_in()
+    assert "Cut off." in admin.get("/admin/").text
+    assert "Cut off." not in admin.post("/admin/retry/", follow=True).text
+    assert FailedBatch.objects.get().requeued
+
+
+def test_an_upload_replaces_a_document_only_on_purpose_and_a_bad_one_says_why(sign_in):
+    def upload(url, content, encoding="utf-8"):
+        return admin.post(
+            url, {"file": SimpleUploadedFile("退货.txt", content), "encoding": encoding}
+        )
+
+    admin, old = sign_in(), "七天内可退货。".encode("gb18030")
+    assert upload("/admin/documents/add/", old).context["form"].errors["file"]
+    upload("/admin/documents/add/", old, "gb18030")
+    assert "there already" in upload("/admin/documents/add/", b"Thirty days.").text
+    upload(url_of(Document.objects.get(), "replace"), b"Thirty days.")
+    assert Document.objects.values_list("title", "version").get() == ("退货", 2)
+
+
+def test_triples_are_added_corrected_and_deleted(sign_in):
+    admin, parts = sign_in(), {"subject": "X2", "predicate": "uses", "object": "F8"}
+    admin.post("/admin/triples/add/", parts | {"customer": "mei"})
+    admin.post(url_of(Triple.objects.get()), parts | {"object": "F9"})
+    assert listed(admin, "/admin/triples/", q="f9") == [Triple.objects.get(object="F9")]
+    admin.post(url_of(Triple.objects.get(), "delete"))
+    assert not Triple.objects.exists()
+
+
+def test_the_queue_is_by_due_date_and_a_request_is_extended_once_or_rejected(sign_in):
+    officer = sign_in(Role.COMPLIANCE)
+    for user_id, age in (("new", 1), ("late", 40)):
+        received = f"{timezone.now() - timedelta(age):%FT%R}"
+        officer.post(
+            "/admin/requests/add/", {"customer": user_id, "regime": "gdpr", "received_at": received}
+        )
+    late, new = listed(officer, "/admin/requests/")
+    assert (late.user_id, officer.get("/admin/requests/").text.count("Overdue")) == ("late", 1)
+
+    latest = officer.get(url_of(late, "extend")).context["form"]["due_at"].value()
+    extension = {"reason": "Complex", "due_at": f"{latest:%FT%R}"}
+    officer.post(url_of(late, "extend"), extension)
+    assert listed(officer, "/admin/requests/") == [new, late]
+    assert "extended already" in officer.post(url_of(late, "extend"), extension).text
+    officer.post(url_of(new, "reject"), {"reason": "Identity not shown"})
+    assert listed(officer, "/admin/requests/", status="all", customer="new") == [new]
+    assert DeletionRequest.objects.get(id=new.id).status == Stage.REJECTED
+
+
+def test_the_trail_is_exported_as_filtered(sign_in):
+    remember("Likes tea")
+    remember("Likes coffee", "omar")
+    today = f"{timezone.now():%F}"
+    exported = sign_in(Role.COMPLIANCE).get(
+        "/admin/audit/export/", {"customer": "mei", "until": today}
+    )
+    _, line = b"".join(exported).decode().splitlines()
+    assert "memory.created" in line
+
+
+@given(st.text("ab 鞋码3\n", max_size=30), st.text("ab 鞋码3\n", max_size=30))
+def test_a_difference_holds_both_texts_whole(old, new):
+    runs = drawing.difference(old, new)
+    assert "".join(text for kind, text in runs if kind != "added") == old
+    assert "".join(text for kind, text in runs if kind != "removed") == new
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcdefg"), st.sampled_from("abcdefg")), max_size=12))
+def test_any_graph_is_drawn_within_its_frame(pairs):
+    graph = drawing.graph(
+        [Triple(subject=a, subject_key=a, object=b, object_key=b) for a, b in pairs]
+    )
+    assert len(graph.edges) == len(set(pairs))
+    assert all(0 < node.x < graph.width and 0 < node.y < graph.height for node in graph.nodes)
