@@ -47,7 +47,7 @@ def plan_import(data: bytes, kind: Kind, options: Options) -> Plan:
     rows = read_rows(data, kind, options, findings)
     if kind.name != "triples" and (undated := sum(row.said_at is None for row in rows)):
         findings.notes.append(
-            _("Rows with no time count as said now, after all that is already known: %(count)s.")
+            _("Rows with no time: %(count)s. They count as said now, later than all else.")
             % {"count": undated}
         )
     return _plan(kind, rows, findings)

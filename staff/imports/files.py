@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from staff.imports.columns import Columns
 from staff.imports.parts import (
+    MAX_LINES,
     MAX_ROWS,
     Cells,
     Findings,
@@ -46,6 +47,8 @@ def read_records(
         rows = _sheet_rows(Workbook(data), columns, options.sheet, findings)
         return at_most(MAX_ROWS, read_table(rows, columns, findings))
     text = _decode(data, options.encoding)
+    if text.count("\n") > MAX_LINES:
+        raise ValidationError(size_limit())
     if _WHOLE_JSON.match(text):
         raise ValidationError(
             _("This is JSON, not JSON Lines. Put each object on a line of its own.")
@@ -118,7 +121,7 @@ def _split(text: str, separator: str, strict: bool = True) -> Iterator[Cells]:
     except csv.Error:
         raise ValidationError(
             _(
-                "Line %(line)s has a stray or unclosed quote, or a cell of over 131,072 characters. "
+                "Line %(line)s has a stray or unclosed quote, or a cell over 131,072 characters. "
                 'In quoted text, write each " twice.'
             )
             % {"line": line}

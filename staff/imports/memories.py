@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import groupby
 from uuid import UUID
 
@@ -25,7 +26,7 @@ def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
     memory, nor revive one that has since expired or been corrected.
     """
     keys = [(row.user_id, _fingerprint(row)) for row in rows]
-    spans = defaultdict(list)
+    spans: dict[tuple[str | None, UUID], list[tuple[datetime, datetime]]] = defaultdict(list)
     stored = Memory.objects.filter(speaker=Speaker.RECORD, fingerprint__in={k[1] for k in keys})
     for user_id, words, first, last in stored.values_list(
         "end_user__external_id", "fingerprint", "valid_from", "last_said_at"

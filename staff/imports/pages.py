@@ -55,7 +55,9 @@ class ImportForm(forms.Form):
         ],
     )
     sheet = forms.CharField(
-        label=_("Sheet"), required=False, help_text=_("Only if several could be imported.")
+        label=_("Sheet"),
+        required=False,
+        help_text=_("Only if several could be imported."),
     )
     skip_unknown = forms.BooleanField(label=_("Leave out unknown columns"), required=False)
 
@@ -101,7 +103,7 @@ class ImportPage(Page):
         kind = KINDS[form.cleaned_data.pop("kind")]
         return plan_import(data, kind, Options(**form.cleaned_data))
 
-    def _apply(self, plan: Plan, tenant: Tenant, language: str) -> Iterator[str]:
+    def _apply(self, plan: Plan, tenant: Tenant, language: str | None) -> Iterator[str]:
         """Runs after the middleware has left the tenant. If the browser goes, it is all undone."""
         with tenant_scope(tenant), translation.override(language):
             stored = shown = 0

@@ -16,6 +16,7 @@ from tenants.text import storable
 # The customers of a file stay locked until all of it is stored, and their chats wait meanwhile.
 MAX_ROWS = 20_000
 MAX_TITLE_ROWS = 20
+MAX_LINES = 2**20  # Empty ones too. No sheet has more.
 MAX_QUOTED = 80
 BATCH = 500
 

@@ -22,7 +22,7 @@ def find_header(rows: Iterable[Cells], columns: Columns) -> tuple[int, Cells]:
     keys = columns.by_key().keys()
     scored = [
         (len(keys & {key_of(value) for value in row.values if value}), row)
-        for row in islice(_filled(rows), MAX_TITLE_ROWS + 1)
+        for row in islice(_filled(islice(rows, 1000)), MAX_TITLE_ROWS + 1)
     ]
     return max(scored, key=lambda each: each[0], default=(0, Cells(0, [])))
 

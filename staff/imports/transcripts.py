@@ -29,15 +29,15 @@ def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
     sessions = grouped(rows, lambda row: (row.user_id or "", row.fields["session_id"]))
     deleted = erasure_times({session_hash(*key): key for key in sessions})
     stored = defaultdict(list)
-    for user_id, session_id, *message in Message.objects.filter(
+    for user_id, session_id, *columns in Message.objects.filter(
         end_user__external_id__in={user_id for user_id, _id in sessions},
         session__external_id__in={session_id for _id, session_id in sessions},
     ).values_list(
         "end_user__external_id", "session__external_id", "external_id", "created_at", "body"
     ):
-        stored[user_id, session_id].append(message)
+        stored[user_id, session_id].append(columns)
 
-    news = []
+    news: list[Row] = []
     for key, session in sessions.items():
         for row in session:
             if may_predate(row, deleted.get(key)):

@@ -21,10 +21,9 @@ from openpyxl.utils.escape import unescape
 
 from documents.reading.markup import _check_unpacked_size
 from documents.reading.parts import Unreadable
-from staff.imports.parts import Cells
+from staff.imports.parts import MAX_LINES, Cells
 
 MAX_COLUMNS = 50
-LAST_ROW = 2**20  # Of any sheet.
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
 _DAMAGE = (
@@ -92,7 +91,7 @@ def _explained() -> Iterator[None]:
 
 def _cells_of(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs declare too few rows, and the rest would be lost.
-    return islice(sheet.iter_rows(max_col=MAX_COLUMNS), LAST_ROW)
+    return islice(sheet.iter_rows(max_col=MAX_COLUMNS), MAX_LINES)
 
 
 def _merged_down(sheet: Any) -> dict[tuple[int, int], int]:

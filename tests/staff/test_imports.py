@@ -1,11 +1,14 @@
 """Importing: all or nothing, once only, and by the time of saying."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from conversations.forgetting import delete_session
 from conversations.models import Message, Session
@@ -16,6 +19,7 @@ from staff.imports.parts import Options
 from tenants.audit import OPERATOR
 from tenants.models import AuditEvent, EndUser, ErasureMark, Role
 from tenants.people import person_hash
+from tenants.scope import tenant_scope
 
 MEMORIES = (
     "user_id,content,scope\nmei,I am allergic to peanuts,\nli,Size 38,\n,We ship daily,tenant"
@@ -109,6 +113,18 @@ def test_one_bad_row_keeps_the_whole_file_out(tenant, kind, text, column):
 
     assert [fault[:2] for fault in refusal.value.plan.faults] == [(3, column)]
     assert not EndUser.objects.exists()
+
+
+def test_imports_at_the_same_time_store_each_row_once(tenant):
+    rows = [f"u{n},s,user,Hi,\n" for n in range(10)]
+
+    def run(order):
+        with tenant_scope(tenant), closing(connection):
+            return load("conversations", CHAT + "".join(rows[::order]))
+
+    with ThreadPoolExecutor() as pool:
+        assert sorted(pool.map(run, [1, -1, 1, -1])) == [0, 0, 0, 10]
+    assert Message.objects.count() == 10
 
 
 def test_an_import_that_is_stopped_leaves_nothing(tenant):

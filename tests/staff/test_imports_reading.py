@@ -193,6 +193,7 @@ def test_a_row_that_the_api_would_refuse_is_an_error(row, column):
         (b"\xd0\xcf\x11\xe0", "old .xls"),
         (b"PK\x03\x04 and no more", "damaged"),
         pytest.param("user_id,content\n" + "mei,Tea\n" * (MAX_ROWS + 1), "20,000", id="long"),
+        pytest.param("\n" * 2_000_000, "20,000", id="blank"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(data, cause):
