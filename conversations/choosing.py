@@ -3,6 +3,8 @@
 import heapq
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
+from operator import mul
 
 from conversations.excerpts import Excerpt
 from memory.contradiction import overrides
@@ -12,20 +14,16 @@ FRAGMENT = 8  # Tokens added to each cost, or scraps of talk would win by being 
 SUSPECTS = 5  # Later excerpts that are checked for a change of mind about each one chosen.
 
 
-def choose(excerpts: Sequence[Excerpt], budget: int) -> list[Excerpt]:
-    """Requirements first, then whatever adds the most news a token. The least needed comes last."""
-    # What many clauses mention is the talk's routine, and not its news.
-    mentions = Counter(thing for excerpt in excerpts for thing in excerpt.news)
-    told: set[str] = set()
+def choose(excerpts: Sequence[Excerpt], budget: int) -> list[int]:
+    """The places of requirements, then of whatever adds the most news a token, by falling need."""
+    # What many clauses mention is the talk's routine, and not its news. Exact terms always count.
+    mentions = Counter(chain.from_iterable(excerpt.news for excerpt in excerpts))
+    untold = {thing: 1 if thing[0] == "=" else 1 / count for thing, count in mentions.items()}
     chosen: dict[int, Excerpt] = {}
 
     def priority(place: int) -> tuple[int, float, int]:
         excerpt = excerpts[place]
-        news = sum(
-            worth if thing[0] == "=" else worth / mentions[thing]
-            for thing, worth in excerpt.news.items()
-            if thing not in told
-        )
+        news = sum(map(mul, excerpt.news.values(), map(untold.__getitem__, excerpt.news)))
         value = news * excerpt.weight * (1 + RECENCY * place / len(excerpts))
         return -excerpt.urgency, -value / (excerpt.tokens + FRAGMENT), -place
 
@@ -38,7 +36,7 @@ def choose(excerpts: Sequence[Excerpt], budget: int) -> list[Excerpt]:
         current = priority(place)
         if queue and current > queue[0]:
             heapq.heappush(queue, current)
-        elif not _is_said_already(excerpts[place], chosen, told):
+        elif not _is_said_already(excerpts[place], chosen, untold):
             for taken in _with_changes(place, excerpts):
                 if taken in chosen:
                     continue
@@ -46,8 +44,8 @@ def choose(excerpts: Sequence[Excerpt], budget: int) -> list[Excerpt]:
                     break
                 chosen[taken] = excerpts[taken]
                 budget -= excerpts[taken].tokens
-                told.update(excerpts[taken].news)
-    return list(chosen.values())
+                untold.update(dict.fromkeys(excerpts[taken].news, 0))
+    return list(chosen)
 
 
 def may_disagree(later: Excerpt, earlier: Excerpt) -> bool:
@@ -60,9 +58,11 @@ def may_disagree(later: Excerpt, earlier: Excerpt) -> bool:
     return is_marked or later.words <= earlier.words or earlier.words <= later.words
 
 
-def _is_said_already(excerpt: Excerpt, chosen: dict[int, Excerpt], told: set[str]) -> bool:
+def _is_said_already(
+    excerpt: Excerpt, chosen: dict[int, Excerpt], untold: dict[str, float]
+) -> bool:
     if excerpt.section == "progress":
-        return told.issuperset(excerpt.news)
+        return not any(untold[thing] for thing in excerpt.news)
     # A rule's words may all have been used before, to say the opposite.
     return any(other.text == excerpt.text for other in chosen.values())
 

@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
-from itertools import groupby, pairwise
-from operator import itemgetter
 
-from conversations.spoken import both_ends, is_outdated, spoken
+from conversations.answers import confirmation, matter_asked, matter_of
+from conversations.spoken import exchanges, is_outdated, spoken
 from conversations.turns import Turn
 from memory.claims import is_bare_correction
 from memory.contradiction import overrides
-from memory.cues import SELF, classify, cue, is_negative, is_question, is_requirement
+from memory.cues import CHANGE, NOWADAYS, classify, cue, is_negative, is_question, is_requirement
 from memory.drafts import Draft
 from memory.models import MemoryType, Speaker
-from memory.statements import statements, without_question
+from memory.rules import are_rules
+from memory.statements import without_question
 from memory.words import content_words, exact_terms, fold
 from search.dates import periods
 from search.keywords import keywords
@@ -23,47 +23,69 @@ from search.rarity import rarity
 from tenants.scope import current_tenant
 
 LONGEST_MEMORY = 500  # Characters.
-SHORT_ANSWER = 30
 MOST_A_TURN = 20
 RECENT = 5  # Memories that a bare correction may refer to.
+TELLING = 1.1  # The weight of words that tell something by themselves: more than one rare word.
 PROMISE_IMPORTANCE = 0.7
 TICK = timedelta(microseconds=1)
 
-_REQUEST = re.compile(r"(?:can|could|would|will) you\b|(?:你们?)?(?:能|可以|可不可以|麻烦)|以后")
+_REQUEST = re.compile(r"(?:can|could|would|will) (?:you|we)\b|(?:以后)?(?:你们?)?(?:能|可|麻烦)")
 # A statement that opens so is about the listener, a mood, or something that it does not name.
 _ABOUT_ELSE = re.compile(
-    r"(?:it|its|that|this|they|those|there|you|your|what|how|i'm (?:so|super|feeling))\b"
-    r"|[它你您]|[这那][个样些]?[很真挺太就还]"
+    r"(?:it|its|that|this|they|those|there|you|your|what|how|sorry for"
+    r"|i'm (?:so|super|really|very|feeling)|i have a (?:quick )?question|please hurry)\b"
+    r"|[它你您]|[这那][个样些]?[很真挺太就还]|我[先再]|请尽快"
 )
 _ABOUT_SELF = cue(
-    "^my|^our|^i'm|^im|^please|(?:i|we) (?:am|have|own|live|work|use|drive|wear|take|can't)",
+    "^my|^our|^i'm|^im|^please|(?:i|we) (?:am|have|own|live|work|use|drive|wear|pay|take|can't)",
     "^我|^本人|^请",
 )
-_YOURS = re.compile(r"(?:\byour |[你您]的|[你您](?=[是在叫住穿]))(.{1,40})$")
 _POLICY_WORDS = frozenset(
     keywords("never always remember store keep customer information 记住 记录 保存 客户 信息 不要")
 )
 
 
-def propose(turns: Sequence[Turn], zone: tzinfo) -> list[Draft]:
-    """What is worth remembering of these turns, in the order of saying."""
+def propose(turns: Sequence[Turn], zone: tzinfo, before: Turn | None = None) -> list[Draft]:
+    """What is worth remembering of these turns, in the order of saying. They follow `before`."""
     tenant = current_tenant()
     wanted, unwanted = _matters(tenant.always_remember), _matters(tenant.never_remember)
-    questions = {reply.id: turn for turn, reply in pairwise(turns) if turn.role == "assistant"}
     drafts: list[Draft] = []
-    for turn, said in groupby(spoken(turns), key=itemgetter(0)):
+    for turn, asked in exchanges(turns, before):
         first = len(drafts)
-        for quote in dict.fromkeys(_assertion(statement) for _, statement in said):
+        if answered := confirmation(turn.text, asked):
+            drafts.append(_confirmed(*answered, turn))
+        for quote in dict.fromkeys(map(_assertion, spoken(turn.role, turn.text, asked))):
             if not content_words(quote) or len(quote) > LONGEST_MEMORY or is_outdated(quote, turn):
                 continue
-            matter = _matter_asked(quote, turn, questions.get(turn.id))
-            matter = matter or _matter_corrected(quote, drafts)
+            matter = matter_asked(turn.text, asked) or _matter_corrected(quote, drafts)
             draft = _draft(quote, matter, turn, zone)
             stands_out = matter or turn.role == "assistant" or _is_informative(quote, draft, turn)
-            if (stands_out or _mentions(quote, wanted)) and not _mentions(draft.content, unwanted):
+            if stands_out or _mentions(quote, wanted):
                 drafts.append(draft)
-        drafts[first:] = _most_important(drafts[first:])
-    return _in_order(drafts)
+        allowed = [draft for draft in drafts[first:] if not _mentions(draft.content, unwanted)]
+        drafts[first:] = _most_important(allowed)
+    return _in_order(_with_rules_judged(drafts))
+
+
+def _with_rules_judged(drafts: list[Draft]) -> list[Draft]:
+    """Cues gave each draft its type. The embedder has the last word on which are standing rules."""
+    own = list({d.content for d in drafts if d.speaker == Speaker.CUSTOMER and _is_quote(d)})
+    verdicts = dict(zip(own, are_rules(own), strict=True))
+    judged = []
+    for draft in drafts:
+        if draft.speaker == Speaker.BOT or not _is_quote(draft):
+            judged.append(draft)
+            continue
+        memory_type, importance = classify(draft.content, is_rule=verdicts[draft.content])
+        only_sounded_like_one = draft.type == MemoryType.CONSTRAINT != memory_type
+        if not only_sounded_like_one or _weight(draft.content) >= TELLING:
+            judged.append(replace(draft, type=memory_type, importance=importance))
+    return judged
+
+
+def _is_quote(draft: Draft) -> bool:
+    """Not one that names a day, or that we completed from a question."""
+    return draft.content in draft.citations.values()
 
 
 def _most_important(drafts: list[Draft]) -> list[Draft]:
@@ -73,11 +95,28 @@ def _most_important(drafts: list[Draft]) -> list[Draft]:
 
 
 def _assertion(statement: str) -> str:
-    """What a statement tells. A rule can be put as a question: "Could you not phone me?"."""
-    if _REQUEST.match(fold(statement)) and is_requirement(statement):
-        is_rule = is_negative(statement) or classify(statement)[0] == MemoryType.PREFERENCE
-        return statement if is_rule else ""
+    """What a statement tells. A rule or a change can be put as a question: "Could you not…?"."""
+    folded = fold(statement)
+    if is_question(statement) and _REQUEST.match(folded):
+        if is_requirement(statement):
+            is_rule = is_negative(statement) or classify(statement)[0] == MemoryType.PREFERENCE
+            return statement if is_rule else ""
+        if CHANGE.search(folded) and exact_terms(statement):
+            return statement
     return without_question(statement)
+
+
+def _confirmed(question: str, answer: str, turn: Turn) -> Draft:
+    is_rule = is_requirement(question) and not is_negative(answer)
+    memory_type, importance = classify(question) if is_rule else (MemoryType.FACT, 0.5)
+    return Draft(
+        content=f"{question} — {answer}",
+        type=memory_type,
+        importance=importance,
+        speaker=Speaker.CUSTOMER,
+        said_at=turn.created_at,
+        citations={turn.id: answer},
+    )
 
 
 def _draft(quote: str, matter: str, turn: Turn, zone: tzinfo) -> Draft:
@@ -94,30 +133,12 @@ def _draft(quote: str, matter: str, turn: Turn, zone: tzinfo) -> Draft:
     )
 
 
-def _matter_asked(quote: str, turn: Turn, before: Turn | None) -> str:
-    """For a bare answer such as "39", what the bot had asked about the customer: "shoe size"."""
-    if not before or turn.role != "user" or len(turn.text) > SHORT_ANSWER:
-        return ""
-    question = "".join(statements(both_ends(before.text))[-1:])
-    asked = _YOURS.search(fold(question)) if is_question(question) else None
-    if not asked or SELF.search(fold(quote)) or is_negative(quote) or is_requirement(quote):
-        return ""
-    return _matter_of(asked[1], beside=quote)
-
-
 def _matter_corrected(quote: str, drafts: list[Draft]) -> str:
     """For a bare correction such as "make it 300k", what was being spoken of: "budget"."""
     if not is_bare_correction(quote):
         return ""
     corrected = (d.content for d in reversed(drafts[-RECENT:]) if overrides(quote, d.content))
-    return _matter_of(next(corrected, ""), beside=quote)
-
-
-def _matter_of(text: str, *, beside: str) -> str:
-    for figure in exact_terms(fold(text)):
-        text = fold(text).replace(figure, " ")
-    words = [word for word in content_words(text) if word not in fold(beside)]
-    return (" " if text.isascii() else "").join(words)
+    return matter_of(next(corrected, ""), beside=quote)
 
 
 def _is_informative(quote: str, draft: Draft, turn: Turn) -> bool:
@@ -125,18 +146,24 @@ def _is_informative(quote: str, draft: Draft, turn: Turn) -> bool:
     if any(character.isdigit() for character in quote):
         return len(words) > 1 or is_bare_correction(quote)
     if _ABOUT_ELSE.match(folded):
-        return is_requirement(quote) and bool(re.match("it|you|[你您]", folded))
+        return is_requirement(quote) and bool(re.match("it|you|i'm|[我你您]", folded))
     if is_requirement(quote):
         return True
-    # A Chinese word is about two characters.
-    weight = sum(0.3 if len(word) == 1 else rarity(word) for word in words)
+    weight = _weight(quote)
     if draft.type in (MemoryType.PREFERENCE, MemoryType.TASK):
         return weight >= 0.3
     if draft.type == MemoryType.FACT and _ABOUT_SELF.search(folded):
         return weight > 0.3
     # Of a long message, most sentences are only talk. A short one was sent for what it says.
     is_the_point = 2 * len(quote) > len(turn.text)
-    return weight >= 1.1 and (is_the_point or draft.type == MemoryType.EVENT or _names(quote))
+    if is_the_point and (CHANGE.search(folded) or NOWADAYS.search(folded)):
+        return weight > 0.6  # Missing a change would leave the old value standing alone.
+    return weight >= TELLING and (is_the_point or draft.type == MemoryType.EVENT or _names(quote))
+
+
+def _weight(text: str) -> float:
+    # A Chinese word is about two characters.
+    return sum(0.3 if len(word) == 1 else rarity(word) for word in set(content_words(text)))
 
 
 def _names(quote: str) -> bool:

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import pairwise
+from threading import Lock
 
-from conversations.spoken import LONGEST_TURN, is_outdated, spoken
+from cachetools import LRUCache, cached
+
+from conversations.spoken import LONGEST_TURN, Exchange, exchanges, is_outdated, spoken
 from conversations.turns import Turn
 from memory.cues import CHANGE, is_negative, is_question, is_requirement
 from memory.statements import clauses
@@ -17,6 +21,7 @@ BOT = "Bot: "
 # Characters of the latest turns that are read in full. Older ones are read for rules alone.
 CLOSE_READING = 40_000
 SKIMMED = 300  # Characters of each older turn.
+ANALYSED = 400_000  # Characters whose analysis a process holds on to.
 
 # What each thing in a clause is worth, beside 1 for a pair of Chinese characters.
 CHARACTER, RARE_WORD, EXACT_TERM = 0.6, 1.5, 4.0
@@ -32,10 +37,10 @@ _ASKING = re.compile(
 _ENDING = re.compile(r"(?:,? please|, thanks|[啊呀呗哦])?[.。!！:：]{0,6}$")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Excerpt:
     section: str
-    line: int  # Clauses of one sentence share a line.
+    said: str  # As it stands in its turn.
     text: str
     tokens: int
     words: frozenset[str]  # Their first letters, which is stemming enough.
@@ -45,62 +50,86 @@ class Excerpt:
     urgency: int  # 2 for a negative requirement, 1 for any other, else 0.
 
 
-def excerpts(stored: Mapping[str, Sequence[str]], turns: Sequence[Turn]) -> list[Excerpt]:
+Line = Sequence[Excerpt]  # The clauses of one sentence.
+
+
+def excerpts(stored: Mapping[str, Sequence[str]], turns: Sequence[Turn]) -> list[Line]:
     """Those of a stored summary and then those of the turns, in the order of saying."""
-    lines = [*_stored_lines(stored), *_spoken_lines(turns)]
-    return [
-        _excerpt(section, line, text, words)
-        for line, (section, texts) in enumerate(lines)
+    lines = [
+        line
+        for section, texts in stored.items()
         for text in texts
-        if (words := content_words(text))
+        for line in _analysed(section, text, "")
     ]
+    for turn, asked in _worth_reading(turns):
+        said = _analysed(turn.role, turn.text, asked)
+        if turn.outdated:
+            said = [[each for each in line if not is_outdated(each.said, turn)] for line in said]
+        lines += said
+    return lines
 
 
-def _stored_lines(stored: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, list[str]]]:
-    for section, lines in stored.items():
-        for line in lines:
-            yield section, clauses(line) if section == "progress" else [line]
+def _digest(*texts: str) -> bytes:
+    return blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=16).digest()
 
 
-def _spoken_lines(turns: Sequence[Turn]) -> Iterator[tuple[str, list[str]]]:
-    for turn, statement in spoken(_worth_reading(turns)):
-        statement = " ".join(statement.split())
-        if turn.role == "assistant":
-            section, parts = "follow_ups", [statement]
-        elif is_requirement(statement):
-            section, parts = "constraints", [statement]
-        else:
-            section, parts = "progress", clauses(statement)
-        yield section, [_shortened(part, turn) for part in parts if not is_outdated(part, turn)]
+def _size(lines: Sequence[Line]) -> int:
+    return 5 + sum(len(each.said) for line in lines for each in line)
 
 
-def _worth_reading(turns: Sequence[Turn]) -> list[Turn]:
+# A chat asks for context at every turn, and each earlier turn need only be parsed once. This
+# depends on the words alone: what is outdated, chosen and shown is worked out for each request.
+@cached(LRUCache(ANALYSED, getsizeof=_size), key=_digest, lock=Lock())
+def _analysed(origin: str, text: str, asked: str) -> Sequence[Line]:
+    """`origin` is the role of a turn, or the section of a stored line."""
+    if origin in ("user", "assistant"):
+        return [_line(" ".join(each.split()), origin) for each in spoken(origin, text, asked)]
+    parts = clauses(text) if origin == "progress" else [text]
+    return [[each for part in parts if (each := _excerpt(origin, part, part))]]
+
+
+def _line(statement: str, role: str) -> Line:
+    if role == "assistant":
+        section, parts = "follow_ups", [statement]
+    elif is_requirement(statement):
+        section, parts = "constraints", [statement]
+    else:
+        section, parts = "progress", clauses(statement)
+    return [each for part in parts if (each := _excerpt(section, part, _shortened(part, role)))]
+
+
+def _worth_reading(turns: Sequence[Turn]) -> list[Exchange]:
     """The latest turns, and the first rules before them: the work is bounded however many."""
-    talk = [turn for turn in turns if turn.role != "tool"]
+    talk = list(exchanges(turn for turn in turns if turn.role != "tool"))
     latest = list(_within_reach(reversed(talk)))[::-1]
-    older = (turn for turn in talk[: len(talk) - len(latest)] if turn.role == "user")
-    rules = (turn for turn in older if is_requirement(turn.text[:SKIMMED]))
+    rules = (
+        (turn, asked)
+        for turn, asked in talk[: len(talk) - len(latest)]
+        if turn.role == "user" and is_requirement(turn.text[:SKIMMED])
+    )
     return [*_within_reach(rules), *latest]
 
 
-def _within_reach(turns: Iterable[Turn]) -> Iterator[Turn]:
+def _within_reach(talk: Iterable[Exchange]) -> Iterator[Exchange]:
     left = CLOSE_READING
-    for turn in turns:
+    for turn, asked in talk:
         if (left := left - min(len(turn.text), LONGEST_TURN)) < 0:
             return
-        yield turn
+        yield turn, asked
 
 
-def _shortened(clause: str, turn: Turn) -> str:
+def _shortened(clause: str, role: str) -> str:
     clause = _ENDING.sub("", clause, count=1)
-    if turn.role == "assistant":
+    if role == "assistant":
         return BOT + clause
     clause = _ASKING.sub("", clause)
     # A customer must not be able to write the bot's promises.
     return f"Customer: {clause}" if re.match(r"\W*bot\W*:", fold(clause)) else clause
 
 
-def _excerpt(section: str, line: int, text: str, words: list[str]) -> Excerpt:
+def _excerpt(section: str, said: str, text: str) -> Excerpt | None:
+    if not (words := content_words(text)):
+        return None
     news = {word: CHARACTER if len(word) == 1 else RARE_WORD * rarity(word) for word in words}
     if not text.isascii():
         news |= {one + other: 1.0 for one, other in pairwise(words) if one + other in text}
@@ -114,7 +143,7 @@ def _excerpt(section: str, line: int, text: str, words: list[str]) -> Excerpt:
         weight = CORRECTION if corrects else QUESTION if is_question(text) else 1.0
     return Excerpt(
         section=section,
-        line=line,
+        said=said,
         text=text,
         tokens=count_tokens(text) + 1,
         words=frozenset(word[:4] for word in words if word.isalpha()),

@@ -7,10 +7,9 @@ from typing import Any
 from conversations import clauses, llm
 from conversations.attempts import check_unchanged
 from conversations.grounding import Proposal, ground, may_promise
-from conversations.log import read_turns
 from conversations.models import Session
 from conversations.replies import Reply
-from conversations.transcript import Failure, read_in_parts, shown, without_secrets
+from conversations.transcript import Failure, read_in_parts, shown, turn_before, without_secrets
 from conversations.turns import Turn
 from memory.actions import Draft
 from memory.models import Memory, Status
@@ -54,21 +53,22 @@ class Extracted(Reply):
 
 def extract(session: Session, turns: Sequence[Turn]) -> tuple[list[Draft], list[Failure]]:
     """What to remember from the turns, and which of them the model could not be made to read."""
+    before = turn_before(session, turns)
     if not llm.configured():
-        return clauses.propose(turns, current_tenant().zone), []
+        return clauses.propose(turns, current_tenant().zone, before), []
     drafts: list[Draft] = []
 
     def read(part: list[Turn]) -> None:
         if not (part := _without_idle_tail(part)):
             return
         known = _known(session.end_user, part)
-        material = _lead_in(session, part[0]) | _material(part, known)
+        material = _lead_in(turn_before(session, part)) | _material(part, known)
         check_unchanged(session.end_user)
         reply = llm.ask(Extracted, _instructions(), material, purpose="extraction")
         grounded = (ground(proposal, part, known) for proposal in reply.memories)
         drafts.extend(draft for draft in grounded if draft)
 
-    failures = read_in_parts(turns, read)
+    failures = read_in_parts(turns, read, before)
     return sorted(drafts, key=lambda draft: draft.said_at), failures
 
 
@@ -81,12 +81,11 @@ def _without_idle_tail(turns: list[Turn]) -> list[Turn]:
     return []
 
 
-def _lead_in(session: Session, first: Turn) -> dict[str, Any]:
+def _lead_in(before: Turn | None) -> dict[str, Any]:
     """What the bot said just before the batch, without which "39" may mean nothing."""
-    before = read_turns(session.id, first.position - 2, first.position - 1)
-    if not before or before[0].role != "assistant":
+    if not before or before.role != "assistant":
         return {}
-    return {"bot_had_said": without_secrets(before[0].text)[-LEAD_IN_CHARACTERS:]}
+    return {"bot_had_said": without_secrets(before.text)[-LEAD_IN_CHARACTERS:]}
 
 
 def _instructions() -> str:

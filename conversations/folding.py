@@ -14,7 +14,7 @@ from conversations.log import read_turns
 from conversations.models import Session
 from conversations.replies import Reply
 from conversations.summary import Summary, condense
-from conversations.transcript import Failure, read_in_parts, shown
+from conversations.transcript import Failure, read_in_parts, shown, turn_before
 from conversations.turns import Turn
 
 INSTRUCTIONS = """\
@@ -66,7 +66,7 @@ def fold(session: Session, turns: Sequence[Turn]) -> tuple[Fold, list[Failure]]:
         check_unchanged(session.end_user)
         result, log = _with_model(result, part, log, budget), []
 
-    failures = read_in_parts(turns, read)
+    failures = read_in_parts(turns, read, turn_before(session, turns))
     for failure in failures:
         result = without_model(result, failure.turns, budget)
     return result, failures

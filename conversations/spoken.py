@@ -3,26 +3,50 @@
 from collections.abc import Iterable, Iterator
 
 from conversations.turns import Turn
-from memory.cues import PROMISE, SECRET, has_secret, is_promise
+from memory.cues import PROMISE, SECRET, has_secret, is_promise, is_requirement
 from memory.statements import statements
 from memory.words import content_words, fold
 
 # Of a longer message, such as a pasted log, only the two ends are read. Search still sees it all.
 LONGEST_TURN = 6000
 
+Exchange = tuple[Turn, str]
 
-def spoken(turns: Iterable[Turn]) -> Iterator[tuple[Turn, str]]:
-    """What the customer said and the bot promised, in order and without passwords."""
-    secret_expected = False
+
+def exchanges(turns: Iterable[Turn], before: Turn | None = None) -> Iterator[Exchange]:
+    """Each turn, with the bot's words that it answers if it is the customer's."""
     for turn in turns:
-        folded = fold(both_ends(turn.text))
-        names_secret = bool(SECRET.search(folded))
-        if turn.role == "user" or (turn.role == "assistant" and PROMISE.search(folded)):
-            said = _statements(turn.text)
-            if names_secret or secret_expected:
-                said = list(_without_secrets(said, secret_expected))
-            yield from ((turn, each) for each in said if turn.role == "user" or is_promise(each))
-        secret_expected = names_secret and turn.role == "assistant"
+        asked = before.text if before and before.role == "assistant" else ""
+        yield turn, asked if turn.role == "user" else ""
+        before = turn
+
+
+def spoken(role: str, text: str, asked: str) -> list[str]:
+    """What the customer says in a turn, or the bot promises, without passwords."""
+    folded = fold(both_ends(text))
+    if role != "user" and not (role == "assistant" and PROMISE.search(folded)):
+        return []
+    said = _statements(text)
+    if SECRET.search(folded) or asks_for_secret(asked):
+        withheld = set(secrets_among(said, asked))
+        said = [statement for statement in said if statement not in withheld]
+    return [statement for statement in said if role == "user" or is_promise(statement)]
+
+
+def asks_for_secret(text: str) -> bool:
+    return bool(SECRET.search(fold(both_ends(text))))
+
+
+def secrets_among(said: Iterable[str], asked: str) -> Iterator[str]:
+    expected = asks_for_secret(asked)
+    for statement in said:
+        # "What is your PIN?" is answered by a few words that hold no cue of their own.
+        words = content_words(statement) if expected else []
+        is_answer = len(words) <= 4 and any(word.isascii() for word in words)
+        if has_secret(statement) or (is_answer and not is_requirement(statement)):
+            yield statement
+        elif asks_for_secret(statement):
+            expected = True
 
 
 def both_ends(text: str) -> str:
@@ -44,12 +68,3 @@ def _statements(text: str) -> list[str]:
     half = LONGEST_TURN // 2
     # The statement at each cut is incomplete, and may have lost its negation.
     return statements(text[:half])[:-1] + statements(text[-half:])[1:]
-
-
-def _without_secrets(said: list[str], expected: bool) -> Iterator[str]:
-    for statement in said:
-        # "What is your PIN?" is answered by a few words that hold no cue of their own.
-        is_answer = expected and len(content_words(statement)) <= 4
-        if not is_answer and not has_secret(statement):
-            yield statement
-        expected = expected or bool(SECRET.search(fold(statement)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import groupby, product
 from typing import Any
 
 from conversations.choosing import choose, may_disagree
@@ -54,28 +54,35 @@ def condense(summary: Summary, turns: Sequence[Turn], budget: int) -> Summary:
         return Summary()
     if not turns and count_tokens(summary.render()) <= budget:
         return summary
-    candidates = excerpts(summary.to_json(), turns)
+    lines = excerpts(summary.to_json(), turns)
+    candidates = [each for line in lines for each in line]
+    line_of = [number for number, line in enumerate(lines) for _ in line]
     chosen = choose(candidates, budget - HEADING_TOKENS)
-    _gather_changes_of_rules([each for each in candidates if each in chosen])
+    section_of = _sections({place: candidates[place] for place in sorted(chosen)})
+
+    def assemble() -> Summary:
+        sections: dict[str, list[str]] = {}
+        for (section, _), line in groupby(sorted(chosen), lambda at: (section_of[at], line_of[at])):
+            texts = [candidates[place].text for place in line]
+            sections.setdefault(section, []).append(_joined(texts))
+        return Summary.from_json(sections)
+
     # Tokens merge across joins and the headings vary, so the choice rested on an estimate.
-    while count_tokens((result := _assemble(candidates, set(chosen))).render()) > budget:
+    while count_tokens((result := assemble()).render()) > budget:
         chosen.pop()
     return result
 
 
-def _gather_changes_of_rules(in_order: list[Excerpt]) -> None:
-    """Put what contradicts a constraint beside it, since only within a section does order show."""
-    rules = {each for each in in_order if each.urgency}
-    for earlier, later in combinations(in_order, 2) if rules else ():
-        straddles = (earlier in rules) != (later in rules)
-        if straddles and may_disagree(later, earlier) and overrides(later.text, earlier.text):
-            earlier.section = later.section = "constraints"
+def _sections(chosen: dict[int, Excerpt]) -> dict[int, str]:
+    """What contradicts a constraint goes beside it, since only within a section does order show."""
+    sections = {place: excerpt.section for place, excerpt in chosen.items()}
+    rules = [place for place, excerpt in chosen.items() if excerpt.urgency]
+    for rule, other in product(rules, chosen.keys() - rules):
+        earlier, later = chosen[min(rule, other)], chosen[max(rule, other)]
+        if may_disagree(later, earlier) and overrides(later.text, earlier.text):
+            sections[other] = "constraints"
+    return sections
 
 
-def _assemble(candidates: list[Excerpt], chosen: set[Excerpt]) -> Summary:
-    sections: dict[str, list[str]] = {}
-    in_order = (each for each in candidates if each in chosen)
-    for (section, _), line in groupby(in_order, lambda each: (each.section, each.line)):
-        texts = [each.text for each in line]
-        sections.setdefault(section, []).append((", " if texts[0].isascii() else "，").join(texts))
-    return Summary.from_json(sections)
+def _joined(clauses: list[str]) -> str:
+    return (", " if clauses[0].isascii() else "，").join(clauses)

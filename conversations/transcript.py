@@ -7,8 +7,10 @@ from semantic_text_splitter import TextSplitter
 
 from conversations import llm
 from conversations.llm_errors import ModelError, Remedy
+from conversations.log import read_turns
+from conversations.models import Session
+from conversations.spoken import exchanges, secrets_among
 from conversations.turns import Turn
-from memory.cues import has_secret
 from memory.statements import statements
 from search.tokens import clip, count_tokens
 
@@ -30,9 +32,16 @@ def shown(turn: Turn) -> dict[str, str]:
     return {"from": SPEAKERS[turn.role], "text": turn.text}
 
 
-def without_secrets(text: str) -> str:
+def turn_before(session: Session, turns: Sequence[Turn]) -> Turn | None:
+    """A batch may begin with the answer to a question that ended the one before."""
+    if not turns or (position := turns[0].position - 1) < 1:
+        return None
+    return next(iter(read_turns(session.id, position - 1, position)), None)
+
+
+def without_secrets(text: str, asked: str = "") -> str:
     """What a model never sees, it can neither leak nor have remembered."""
-    for statement in filter(has_secret, statements(text)):
+    for statement in secrets_among(statements(text), asked):
         text = text.replace(statement, WITHHELD)
     return text
 
@@ -50,7 +59,9 @@ def parts(turns: Sequence[Turn], budget: int) -> list[list[Turn]]:
     return groups
 
 
-def read_in_parts(turns: Sequence[Turn], read: Callable[[list[Turn]], None]) -> list[Failure]:
+def read_in_parts(
+    turns: Sequence[Turn], read: Callable[[list[Turn]], None], before: Turn | None
+) -> list[Failure]:
     """Call `read` on each part in order, and return the parts that even halving did not save.
 
     Errors that a smaller request would not cure are raised.
@@ -67,7 +78,13 @@ def read_in_parts(turns: Sequence[Turn], read: Callable[[list[Turn]], None]) -> 
             return [failure for half in halves for failure in attempt(half, halvings - 1)]
         return []
 
-    return [failure for part in parts(turns, llm.room()) for failure in attempt(part, HALVINGS)]
+    safe = [_presentable(turn, asked) for turn, asked in exchanges(turns, before)]
+    return [failure for part in parts(safe, llm.room()) for failure in attempt(part, HALVINGS)]
+
+
+def _presentable(turn: Turn, asked: str) -> Turn:
+    text = clip(turn.text, TOOL_RESULT_TOKENS) if turn.role == "tool" else turn.text
+    return replace(turn, text=without_secrets(text, asked))
 
 
 def _halves(part: list[Turn]) -> list[list[Turn]]:
@@ -80,8 +97,7 @@ def _pieces(turns: Sequence[Turn], budget: int) -> Iterator[Turn]:
     # The overlap keeps whole a statement that straddles a cut.
     splitter = TextSplitter.from_callback(count_tokens, budget, overlap=min(50, budget // 10))
     for turn in turns:
-        text = clip(turn.text, TOOL_RESULT_TOKENS) if turn.role == "tool" else turn.text
-        yield from (replace(turn, text=piece) for piece in splitter.chunks(without_secrets(text)))
+        yield from (replace(turn, text=piece) for piece in splitter.chunks(turn.text))
 
 
 def _cost(turn: Turn) -> int:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memory.cues import CHANGE, NEGATION, cue, is_question
+from memory.cues import CHANGE, NEGATION, NOWADAYS, cue, is_question
 from memory.figures import SIZE, SUM, WHEN, Figure, figures, is_amount
 from memory.statements import statements
 from memory.words import content_words, exact_terms, fold
@@ -38,18 +38,17 @@ _STANCE = cue(
 )
 _HEDGE = cue(
     r"customer|user|around|roughly|currently|ever|always|make|went|years? old|\w+ (?:says|said)"
-    "|next|week|month",
+    "|next|last|week|month",
     "客户|用户|大概|左右|以后|目前|再|^.{1,3}说",
 )
 _SEEKS = cue("find|search|look(?:ing)? for|recommend", "找|推荐")
 _IS_A = cue("(?:i'm|am|is) an?|prefers?", "[是用]")
-_NOW = cue("now", "现在")
 # Of these there can be many, so a second one takes nothing from the first.
 _ADDS = cue(
     r"also|too|another|second|as well|allerg\w+|likes?|loves?|enjoys?|interested|bought|ordered"
     r"|paid|visited|went to|spent|received|returned"
     r"|(?:order|ticket|invoice)(?: number| id)?(?= is)",
-    "也|还[有要想]|另|又|第二|过敏|(?<!最)喜欢|买了|订了|去[了过]|付了|花了|单号",
+    "也|还[有要想]|另|又|第二|过敏|(?<![最更])喜欢|买了|订了|去[了过]|付了|花了|单号",
 )
 # Of these there is one at a time, whatever kind of word its value is.
 _SINGLE = cue(
@@ -60,8 +59,9 @@ _SINGLE = cue(
 _WORDINGS = {
     "home": (
         cue(
-            r"liv(?:e|es|ing)|home|(?:i|we)(?:'ve| have| just| recently)*(?= moved)|^(?=moved)",
-            "家住|居住|住|(?<![一这那商])家(?=[在搬])|^(?:我们?)?(?:已经|刚|最近)?(?=搬)",
+            r"liv(?:e|es|ing)|home|(?:i|we)(?:'ve| have| just| recently)*(?= moved| relocated)"
+            "|^(?=moved)",
+            "家住|居住|定居|住|(?<![一这那商])家(?=[在搬])|^(?:我们?)?(?:已经|刚|最近)?(?=搬)",
         ),
         "home live moved 住 家 搬",
     ),
@@ -87,10 +87,14 @@ class Claim:
     single: bool  # Its matter has one value at a time.
 
 
-@lru_cache(maxsize=256)  # One statement is compared with many in a row.
 def claims(text: str) -> tuple[Claim, ...]:
+    return _claims(text[:LONGEST_TEXT])
+
+
+@lru_cache(maxsize=2048)  # One statement is compared with many.
+def _claims(text: str) -> tuple[Claim, ...]:
     found = []
-    for statement in statements(text[:LONGEST_TEXT]):
+    for statement in statements(text):
         changes, seeks = (bool(each.search(fold(statement))) for each in (CHANGE, _SEEKS))
         parts = (part.strip() for part in _BREAK.split(statement))
         found += [_claim(p, changes, seeks) for p in parts if changes or not is_question(p)]
@@ -132,7 +136,7 @@ def _claim(clause: str, changes: bool, seeks: bool) -> Claim:
         qualifiers=frozenset(word.removesuffix("s") for word in _QUALIFIER.findall(folded)),
         negative=bool(NEGATION.search(folded) or _AGAINST.search(folded)),
         stance=bool(_STANCE.search(folded)),
-        changes=changes or bool(named and _NOW.search(folded)),
+        changes=changes or bool(named and NOWADAYS.search(folded)),
         seeks=seeks,
         adds=bool(_ADDS.search(folded)),
         is_a=bool(_IS_A.search(folded)),

@@ -16,13 +16,13 @@ from memory.contradiction import overrides, overrides_on_subject
 from memory.drafts import fingerprint
 from memory.lifecycle import lock_memory, lock_owner, supersede
 from memory.models import Conflict, Memory, Speaker, Status
+from memory.paraphrase import reworded_changes
 from memory.rivals import rivals, said
 from memory.words import content_words
+from search.embedding import EmbeddingUnavailable
 from tenants import audit
 from tenants.audit import SYSTEM, Actor
 from tenants.models import AuditEvent, EndUser
-
-__all__ = ["compare_some", "dismiss_conflict", "overrides", "settle_conflict", "uncompared"]
 
 BATCH = 200
 MOST_A_MEMORY = 3  # Or a value that changed n times would make n² conflicts.
@@ -40,11 +40,7 @@ def compare_some() -> bool:
         by_owner[memory.end_user_id].append(memory)
     for owner_id, memories in by_owner.items():
         active = [memory for memory in memories if memory.current_status == Status.ACTIVE]
-        pairs = [
-            (memory, rival)
-            for memory, others in rivals(owner_id, active).items()
-            for rival in islice(_contradicted(memory, others), MOST_A_MEMORY)
-        ]
+        pairs = _pairs(owner_id, active)
         with suppress(EndUser.DoesNotExist):  # Erased meanwhile, and their memories with them.
             _flag(owner_id, memories, pairs)
     return len(batch) == BATCH
@@ -75,6 +71,21 @@ def settle_conflict(conflict: Conflict, *, keep: Memory, actor: Actor) -> None:
 def _close(conflict: Conflict) -> None:
     conflict.due_at, conflict.error = None, ""
     conflict.save()
+
+
+def _pairs(owner_id: UUID | None, memories: list[Memory]) -> list[tuple[Memory, Memory]]:
+    shortlists = rivals(owner_id, memories)
+    pairs = [
+        (memory, rival)
+        for memory, others in shortlists.items()
+        for rival in islice(_contradicted(memory, others), MOST_A_MEMORY)
+    ]
+    explained = {max(pair, key=said) for pair in pairs}
+    unexplained = {m: others for m, others in shortlists.items() if m not in explained}
+    # While the embedder is away, what the words alone show must still be flagged.
+    with suppress(EmbeddingUnavailable):
+        pairs += reworded_changes(owner_id, unexplained)
+    return pairs
 
 
 def _contradicted(memory: Memory, others: list[Memory]) -> Iterator[Memory]:

@@ -19,6 +19,25 @@ def overrides_on_subject(statement: str, earlier: str, subject: str) -> bool:
     return any(_contradicts(new, old) or _is_alternative(new, old) for new, old in pairs)
 
 
+def could_replace(statement: str, earlier: str) -> bool:
+    """Whether nothing in their words shows that two statements can both hold."""
+    pairs = [(new, old) for new in claims(statement) for old in claims(earlier)]
+    if any(new.adds or new.qualifiers != old.qualifiers for new, old in pairs):
+        return False
+    return any(
+        new.topic and not new.negative and not old.negative and _differs(new, old)
+        for new, old in pairs
+    )
+
+
+def _differs(new: Claim, old: Claim) -> bool:
+    if new.codes and old.codes and new.codes.isdisjoint(old.codes):
+        return False
+    if new.figures and old.figures and new.figures != old.figures:
+        return True
+    return bool(new.topic - old.topic and old.topic - new.topic)
+
+
 def _is_alternative(new: Claim, old: Claim) -> bool:
     if new.adds or old.adds or new.negative or old.negative or new.codes != old.codes:
         return False

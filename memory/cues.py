@@ -19,19 +19,39 @@ NEGATION = cue(
 )
 CONDITION = cue("if|unless|only|until|provided", "如果|要是|除非|只有|只要|的话|否则")
 SELF = cue("i|my|me|we|our|im", "我|本人|咱")
-_OPENING = "(?:^|(?<=please )|(?<=[,.] )|(?<=but )|(?<=and )|(?<=so ))"
+_OPENING = "(?:^|(?<=please )|(?<=[,.:] )|(?<=but )|(?<=and )|(?<=so ))"
 _RULE = cue(
-    r"allerg\w+|intoleran\w+|(?<!that )must(?!'ve| have)|mustn't|no circumstances|from now on"
+    # What someone cannot have.
+    r"allerg\w+|intoleran\w+|kosher|halal|co?eliac|wheelchair"
+    r"|(?:i'm|am|we're|are)(?: a| strictly)? (?:vegan|vegetarian|diabetic)s?"
+    r"|(?:can't|cannot|don't|doesn't|do not|does not|unable to|not able to) "
+    r"(?:eat|drink|accept|tolerate|consent|allow|take (?:deliver|call)\w+|receive calls)"
+    r"|(?:can't|cannot) (?:have|exceed|go over)|(?:don't|do not|never) (?:ever )?want"
+    # What is demanded or forbidden.
+    r"|must|mustn't|(?<!\bi )(?<!\bwe )(?<!you )ha(?:s|ve) to|make sure|forbid\w*|prohibit\w*"
+    r"|(?:i|we) refuse|(?:please|(?:could|can|rather) you) (?:not|didn't)"
     rf"|{_OPENING}(?:don't|dont|do not|never|always|only|avoid|stop)"
-    r"(?! (?:you|have|know|forget|been|here|happy|\w\w+[^e]ed)\b)|(?:please|could you|can you) not"
-    r"|(?:i|we|you)(?: can| should)? (?:only|never) (?!\w+ed\b|got|had|have|said|thought|knew)\w+"
-    r"|(?:can't|cannot|don't|doesn't|do not|does not|won't) (?:eat|drink|accept|tolerate)"
-    r"|(?:don't|do not|never) (?:ever )?want|(?:can't|cannot) (?:have|exceed)|can only"
-    r"|only(?=\W{0,6}$)"
-    rf"|{_OPENING}no (?!th[aie]|not\b|but\b|need|actually|worr|prob|idea|rush|longer)[a-z]{{3,}}",
-    "过敏|忌口|禁止|请勿|切勿|务必|必须(?!的)|一律|千万[别不]|(?<!要)不要(?!紧)|不许|不准(?![确时备])"
-    "|不接受|(?<![吃喝])不[吃喝]|(?<!能)不能[吃喝有超接放含晚低高]|不想要|不希望|以后[都请]"
-    "|只(?:[在用收吃接]|要(?!.{0,20}就)|能(?!这))|(?:^|[,请也你都后])别(?![的人墅])",
+    rf"|{_OPENING}(?:no [a-z]{{3,}}|nothing (?:with|containing))|only(?=,? please|\W{{0,6}}$)"
+    r"|(?:i|we|you)(?: can| should)? (?:only|never) \w+|can only|should (?:always|never)"
+    # What is to hold from here on.
+    r"|from now on|going forward|in future|no circumstances|at all times|(?:every time|whenever) you"
+    r"|(?:all|every)(?: \w+){1,3} (?:needs? to|should)",
+    "过敏|不耐受|忌口|素食者|吃素|清真|(?<![吃喝])不[吃喝]|[吃喝]不了|不方便[接收]"
+    "|(?<!能)不能[吃喝有超接放含晚低高]|不接受|不想要|不希望|从来?不"
+    "|严禁|禁止|请勿|切勿|务必|必须|一定要|一律|千万[别不记要]|(?<!要)不要|不许|不准|不得(?![不了])|(?<!可)不可以"
+    "|(?:^|我)拒绝|只[在用收吃接要能]|只通过|(?:^|[,请也你都后万])别"
+    "|(?:^|[,请我们])[以今往]后|每次.{0,8}(?:都要|都得|请)",
+)
+# Turns of phrase that borrow a rule's words to report, guess or be polite.
+_NO_RULE = cue(
+    r"(?:don't|dont|do not|never|always|only|must|stop)(?: want to)? "
+    r"(?:you|have|had|got|know|knew|forget|worry|bother|mind|think|thought|see|seen|say|said|admit"
+    r"|been|here|happy|keep you|\w\w+[^e]ed)|(?:always|only) (?:an?|the|one|two|\d+)"
+    r"|must've|(?:that|you) must be|must be (?:the|a|my)|make sure you have"
+    r"|no (?:th[aie]\w*|not|but|need|actually|worr\w+|prob\w*|idea|rush|longer|luck|one)"
+    r"|no \w+(?= (?:from|in|with) the| yet| since| so far)",
+    "不要紧|不准[确时备]|必须的|别(?:[的人墅]|担心|着?急|客气|介意|误会|提了)|只要(?=.{0,20}就)"
+    "|只(?:收到|用了|能这|能看)|不想要.{0,4}了|(?:系统|页面|网站)不",
 )
 _PASSING = cue(
     "(?<!from )now|yet|today|tonight|tomorrow|this time|for this|at the moment|at present",
@@ -69,10 +89,14 @@ _HAPPENED = cue(
 CHANGE = cue(
     r"actually|instead|chang(?:e|ed|ing)|make (?:it|that)|mov(?:e|ed|ing)|switch\w*|updated?"
     r"|new(?= \w+(?: \w+)? is)"
-    r"|no longer|any ?more|correction|meant|rais\w+|lower\w*|increas\w+|reduc\w+|reschedul\w+"
-    r"|relocat\w+|turns out|from \W?\d+k to",
-    "改[成为到在用穿口了]|换[成到了]|搬[到去家]|变成|调[整到]|[提涨降加减]高?低?到|不再|其实|更正|说错|新的?(?=[地号手电邮])",
+    r"|no longer|any ?more|correction|meant|raised?|lower\w*|increas\w+|reduc\w+|reschedul\w+"
+    r"|relocat\w+|turns out|from \W?\d+k to|(?:up|down)graded|scratch that|second thoughts?"
+    r"|stop(?= \w+ing)",
+    "改[成为到在用穿口了]|换[成到了号]|搬[到去家]|变成|调[整到]|[提涨升降加减][高低级]?到|不再|其实|更正"
+    "|说错|新的?(?=[地号手电邮])|还是(?=.{1,12}吧)|跳槽",
 )
+# A weaker sign of change: it sets the present against some past.
+NOWADAYS = cue("(?<!right )(?<!for )now|these days|nowadays|going forward", "现在|如今|[以今]后")
 _ECHO = cue("only|always|in mind|noted|prefer\\w*|allerg\\w+", "只[在会用]|记住|记下|偏好|过敏")
 PROMISE = cue(
     r"(?:(?:i|we)(?:'ll| will|'ve| have)|will be|(?:has|have) been) (?:\w+ ){0,2}?"
@@ -90,9 +114,10 @@ _QUESTION = re.compile(
     r"|[吗么呢]\W{0,6}$|请问|什么(?!都|也)|多少|多久|哪(?!怕)|怎么|是否|有没有|能不能|能否|啥(?!都|也)"
 )
 SECRET = cue(
-    r"pass(?:word|code|phrase|wd)s?|pwd|pin|cvv|cvc|otp|(?:api|secret|private) key|access token"
-    r"|(?:verification|security|one-time|2fa|login|sms) code",
-    "密码|口令|验证码|安全码|密钥",
+    r"pass(?:word|code|phrase|wd)s?|pwd?|pin|cvv|cvc|otp|(?:api|secret|private) key|access token"
+    r"|(?:verification|security|one-time|2fa|login|sms) code|code you (?:sent|texted)"
+    r"|login(?= is \S+ ?/)",
+    "密码|口令|[验校][证验]码|安全码|动态码|短信.{0,3}码|密钥",
 )
 _SECRET_VALUE = re.compile(
     r"\d|[:=]\s*\S|(?:是|为|成)\s*[!-~]|^\s*[!-~]+\W{0,6}$"
@@ -159,15 +184,16 @@ def has_secret(text: str) -> bool:
 def is_requirement(text: str) -> bool:
     """Whether a text lays down a rule about something: "no peanuts", but not "no thanks"."""
     folded = fold(text)
-    return bool((_RULE.search(folded) or _MANNER.search(folded)) and content_words(text))
+    is_rule = _RULE.search(folded) and _RULE.search(_NO_RULE.sub("_", folded))
+    return bool((is_rule or _MANNER.search(folded)) and content_words(text))
 
 
-def classify(text: str) -> tuple[MemoryType, float]:
-    """The likely type and importance of a statement."""
+def classify(text: str, *, is_rule: bool | None = None) -> tuple[MemoryType, float]:
+    """The likely type and importance of a statement. `is_rule` overrules the cues for one."""
     folded = fold(text)
     if _MANNER.search(folded):
         return MemoryType.PREFERENCE, 0.85
-    if is_requirement(text) and not _PASSING.search(folded):
+    if (is_requirement(text) if is_rule is None else is_rule) and not _PASSING.search(folded):
         return MemoryType.CONSTRAINT, 0.9
     if _LIKING.search(folded):
         return MemoryType.PREFERENCE, 0.6

@@ -5,6 +5,7 @@ import pytest
 
 from conversations.clauses import propose
 from memory.models import Memory
+from search.embedding import EmbeddingUnavailable
 from tests.support.turns import NOON, by_bot, turns
 
 pytestmark = pytest.mark.usefixtures("tenant")
@@ -24,6 +25,8 @@ def remembered(*messages):
         "Could you please not call me after 6pm?",
         "Peanuts? I can't eat them.",
         "请用顺丰发货",
+        "I switched to Apple Pay.",
+        "Can we move the appointment to Thursday?",
     ],
 )
 def test_a_statement_is_remembered_in_its_own_words(text):
@@ -41,6 +44,9 @@ def test_a_statement_is_remembered_in_its_own_words(text):
         "你们周末发货吗",
         "My password is hunter2",
         "我的密码是abc123",
+        "The code you texted me is 482913",
+        "I'm really frustrated.",
+        "Sorry for the late reply.",
     ],
 )
 def test_small_talk_questions_and_passwords_yield_nothing(text):
@@ -86,6 +92,81 @@ def test_a_promise_is_kept_as_the_bots(promise):
 def test_a_bare_answer_is_named_after_its_question_unless_that_asked_for_a_secret():
     assert remembered(by_bot("What is your shoe size?"), "39") == ["shoe size: 39"]
     assert remembered(by_bot("What is your password?"), "hunter2") == []
+
+
+def test_yes_or_no_to_a_question_about_the_customer_is_remembered_with_the_question():
+    member, allergy = propose(
+        turns(by_bot("Sorry. Are you a Gold member?"), "No", by_bot("您对坚果过敏吗？"), "对"), UTC
+    )
+
+    assert (member.content, member.type) == ("Are you a Gold member? — No", "fact")
+    assert (allergy.content, allergy.type) == ("您对坚果过敏吗？ — 对", "constraint")
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Are you still there?", "Do you need anything else?", "Shall I book?", "您还有其他问题吗？"],
+)
+def test_yes_to_a_question_about_the_chat_is_not(question):
+    assert remembered(by_bot(question), "Yes") == []
+
+
+def test_a_password_is_withheld_though_its_question_ended_the_batch_before(bot, say, settle):
+    for message in (by_bot("What is your password?"), "Sunflower 4471 Tango"):
+        say("mei", "chat-1", message)
+        bot.post("sessions/close", {"user_id": "mei", "session_id": "chat-1"})
+        settle()
+
+    assert not Memory.objects.exists()
+
+
+def test_talk_of_passwords_does_not_swallow_the_rule_that_follows():
+    reset = by_bot("Your password was reset. Anything else?")
+
+    assert remembered(reset, "Never phone me") == ["Never phone me"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bill everything to the company account, always.",
+        "Keep my address private from sellers.",
+        "All communication has to go through my assistant.",
+        "Do not deliver on Sundays.",
+        "我对花生过敏",
+        "以后只在周末收快递",
+        "我的包裹都要本人签收",
+        "请勿在午休时间来电",
+    ],
+)
+def test_a_standing_rule_is_a_constraint_with_or_without_a_cue(text):
+    assert [draft.type for draft in propose(turns(text), UTC)] == ["constraint"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't laugh, I dropped it in the bath.",
+        "No signal in the kitchen either.",
+        "It has to be here somewhere.",
+        "Always the same problem with this app.",
+        "别笑，我把手机掉水里了",
+        "我从来不知道还能这样",
+    ],
+)
+def test_a_remark_that_sounds_like_a_rule_is_not(text):
+    assert "constraint" not in [draft.type for draft in propose(turns(text), UTC)]
+
+
+def test_cues_decide_what_is_a_rule_while_the_embedder_is_away(monkeypatch):
+    def away():
+        raise EmbeddingUnavailable("The endpoint is down.")
+
+    monkeypatch.setattr("memory.rules.embedder", away)
+
+    assert [draft.type for draft in propose(turns("Deliveries must be signed for"), UTC)] == [
+        "constraint"
+    ]
 
 
 def test_a_bare_correction_is_named_after_what_it_corrects_and_comes_later():

@@ -129,6 +129,13 @@ def test_a_promise_is_kept_as_the_bots_and_replaces_nothing_of_the_customers(cha
     assert "Never phone me" in remembered()
 
 
+def test_a_bare_answer_to_a_question_for_a_password_does_not_reach_the_model(chat, model):
+    chat({"role": "assistant", "content": "What is your password?"}, "hunter22", "Never phone me")
+
+    assert "Never phone me" in model.requests[0].text
+    assert "hunter22" not in model.requests[0].text
+
+
 def test_passwords_and_card_numbers_reach_neither_the_model_nor_memory(chat, model):
     chat(
         "My password is hunter22. I live in Porto. My card is 4111 1111 1111 1111.",

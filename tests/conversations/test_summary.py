@@ -154,3 +154,10 @@ def test_a_summary_holds_only_words_that_were_said_and_no_password(texts, budget
     for line in summary.constraints + summary.progress:
         assert any(line in text for text in texts)
     assert "hunter2" not in summary.render()
+
+
+def test_a_turn_that_was_read_before_is_still_left_out_once_it_is_outdated():
+    [turn] = turns("I live in Porto.")
+    assert condense(Summary(), [turn], 100)
+
+    assert not condense(Summary(), [replace(turn, outdated=("I live in Porto.",))], 100)

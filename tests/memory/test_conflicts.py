@@ -19,6 +19,8 @@ CHANGES = [
     ("My budget is 200k", "Actually make it 300k"),
     ("My budget is $200k", "I can go up to $300k now"),
     ("我的预算是20万", "预算改成30万"),
+    ("My budget is 200k", "Scratch that, we can do 300k"),
+    ("I live in Chicago", "I relocated to Denver last month"),
     ("Shoe size 38", "Shoe size 39"),
     ("对花生过敏", "对花生不过敏"),
     ("Phone calls are fine", "Never phone me"),
@@ -30,7 +32,16 @@ CHANGES = [
     ("Deliver on Monday", "Deliver on Friday instead"),
     ("Order A7731 has not arrived", "Order A7731 has arrived"),
 ]
+REWORDED = [
+    ("I pay with PayPal", "I switched to Apple Pay"),
+    ("I like window seats", "I prefer aisle seats now"),
+    ("我平时用支付宝付款", "我现在都用微信付款"),
+    ("我的会员等级是银卡", "我升到金卡了"),
+]
 BOTH_HOLD = [
+    ("I'm allergic to peanuts", "I'm also allergic to sesame now"),
+    ("I wear size M", "I switched to Apple Pay"),
+    ("我住在成都", "我妈搬到重庆了"),
     ("Home is in Porto", "Office is in Braga"),
     ("Home is in Porto", "The office moved to Faro"),
     ("Order A7731 has not arrived", "Order A7732 has arrived"),
@@ -84,14 +95,14 @@ def test_any_text_can_be_compared(text):
 
 
 def test_each_change_is_flagged_and_nothing_is_retired(note, settle):
-    for number, pair in enumerate(CHANGES + BOTH_HOLD):
+    for number, pair in enumerate(CHANGES + REWORDED + BOTH_HOLD):
         owner = EndUser.objects.create(external_id=str(number))
         for content in pair:
             note(content, owner)
 
     settle()
 
-    assert flagged() == set(map(frozenset, CHANGES))
+    assert flagged() == set(map(frozenset, CHANGES + REWORDED))
     assert not Memory.objects.exclude(status="active").exists()
     assert not Conflict.objects.exclude(due_at=None).exists()
     assert backlog().pending == 0
