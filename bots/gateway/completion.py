@@ -49,6 +49,8 @@ def prepare(user_id: str, session_id: str, request: dict[str, Any], memory: dict
 
 def complete(call: Call) -> dict[str, Any]:
     completion = llm.chat(**call.request)
+    if not completion.get("choices"):  # Some servers report a failure with status 200.
+        raise ModelError("The model's server answered without a reply.", Remedy.WAIT)
     reply = Reply()
     reply.add(completion, "message")
     close_turn(call.turn, reply.message)
@@ -58,27 +60,26 @@ def complete(call: Call) -> dict[str, Any]:
 
 def stream(call: Call) -> Generator[dict[str, Any], None, None]:
     """The model's chunks. Closing this cancels the model's call, and records no reply."""
-    tenant, reply = current_tenant(), Reply()
-
-    def chunks() -> Generator[dict[str, Any], None, None]:
-        try:
-            with closing(llm.chat_stream(**call.request)) as upstream:
-                for chunk in upstream:
-                    was_finished = reply.finished
-                    reply.add(chunk, "delta")
-                    if reply.finished and not was_finished:
-                        # Before the client hears of the end, since it may write again at once.
-                        with tenant_scope(tenant):
-                            close_turn(call.turn, reply.message)
+    tenant, reply, ending = current_tenant(), Reply(), []
+    try:
+        with closing(llm.chat_stream(**call.request)) as upstream:
+            for chunk in upstream:
+                reply.add(chunk, "delta")
+                # The client may write again as soon as it hears of the end, so that waits until
+                # the reply is recorded. Some servers announce it after each of several calls.
+                if reply.finished:
+                    ending.append(chunk)
+                else:
                     yield chunk
-        finally:
-            if reply.message:
-                with tenant_scope(tenant):
-                    llm.record_usage(USAGE, reply.usage, model=call.request["model"])
-        if not reply.finished:
-            raise ModelError("The model's stream ended before its reply did.", Remedy.WAIT)
-
-    return chunks()
+    finally:
+        if reply.message:
+            with tenant_scope(tenant):  # The request's own scope ended with the first chunk.
+                llm.record_usage(USAGE, reply.usage, model=call.request["model"])
+    if not reply.finished:
+        raise ModelError("The model's stream ended before its reply did.", Remedy.WAIT)
+    with tenant_scope(tenant):
+        close_turn(call.turn, reply.message)
+    yield from ending
 
 
 def _allowed_model(name: str | None) -> str:

@@ -1,43 +1,63 @@
+"""Putting the model's reply together, to record it. The client gets the pieces as they came."""
+
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from conversations.turns import Body
+from conversations.llm_errors import ModelError, Remedy
+from conversations.turns import Body, text_of
 
 
 @dataclass
 class Reply:
-    """The first choice of a completion, put together from one piece or many."""
+    """The first choice of a completion, from one piece or many."""
 
-    text: list[str] = field(default_factory=list)
-    calls: dict[int, Body] = field(default_factory=dict)
+    text: str = ""
+    reasoning: str = ""
+    calls: list[Body] = field(default_factory=list)
     usage: object = None
     finished: bool = False
+    _open_calls: dict[int, Body] = field(default_factory=dict)
 
     def add(self, piece: dict[str, Any], part: str) -> None:
         self.usage = piece.get("usage") or self.usage
-        for choice in piece.get("choices") or ():
-            if choice.get("index"):
-                continue
-            self.finished = self.finished or bool(choice.get("finish_reason"))
-            message = choice.get(part) or {}
-            if isinstance(words := message.get("content") or message.get("refusal"), str):
-                self.text.append(words)
-            for number, call in enumerate(message.get("tool_calls") or ()):
-                self._add_call(call.get("index", number), call)
+        try:
+            for choice in piece.get("choices") or ():
+                if not choice.get("index"):
+                    self._add_message(choice.get(part) or {})
+                    self.finished |= choice.get("finish_reason") not in (None, "", "error")
+        except (AttributeError, KeyError, TypeError):
+            raise ModelError("The model's reply is not in OpenAI's format.", Remedy.WAIT) from None
 
-    def _add_call(self, index: int, part: Body) -> None:
-        empty = {"id": "", "type": "function", "function": {"name": "", "arguments": ""}}
-        call = self.calls.setdefault(index, empty)
-        call["id"] = part.get("id") or call["id"]
-        function = part.get("function") or {}
-        call["function"]["name"] = function.get("name") or call["function"]["name"]
-        call["function"]["arguments"] += function.get("arguments") or ""
-        # Some servers want their own fields of a call, such as a signature, sent back with it.
-        call.update({name: part[name] for name in part.keys() - {"index", *empty}})
+    def _add_message(self, message: Body) -> None:
+        self.text += text_of(message) or message.get("refusal") or ""
+        self.reasoning += message.get("reasoning_content") or ""
+        for number, part in enumerate(message.get("tool_calls") or ()):
+            index = part.get("index", number)
+            call = self._open_calls.get(index)
+            # Some servers give every call the index 0, and tell them apart by id alone.
+            if call is None or (call["id"] and (part.get("id") or call["id"]) != call["id"]):
+                call = self._open_calls[index] = {"id": "", "type": "function"}
+                self.calls.append(call)
+            _extend(call, {name: part[name] for name in part.keys() - {"index"}})
 
     @property
     def message(self) -> Body | None:
-        message: Body = {"role": "assistant", "content": "".join(self.text) or None}
+        message: Body = {"role": "assistant", "content": self.text or None}
         if self.calls:
-            message["tool_calls"] = list(self.calls.values())
+            message["tool_calls"] = self.calls
+            if self.reasoning:  # Thinking models want it back with the calls' results.
+                message["reasoning_content"] = self.reasoning
         return message if self.text or self.calls else None
+
+
+def _extend(whole: Body, part: Body) -> None:
+    """Add a piece of a tool call, keeping a server's own fields, such as a signature."""
+    for name, value in part.items():
+        if name in ("arguments", "input"):
+            text = json.dumps(value) if isinstance(value, dict) else value or ""
+            whole[name] = whole.get(name, "") + text
+        elif isinstance(value, dict):
+            _extend(whole.setdefault(name, {}), value)
+        elif value:
+            whole[name] = value

@@ -23,7 +23,8 @@ OPEN_TURN = 100
 class OpenTurn:
     session: Session
     messages: list[Body]  # From the customer's latest words on, with any tool calls and results.
-    earlier: int  # The position of the last message before those.
+    earlier: int = 0  # The position of the last message that context may show before those.
+    queued: bool = False  # Whether an earlier question may still be getting its answer.
 
 
 @transaction.atomic
@@ -31,28 +32,29 @@ def open_turn(user_id: str, session_id: str, chat: Sequence[Body]) -> OpenTurn:
     """Store what is new in a client's messages, and return the turn that awaits an answer."""
     end_user = claim_end_user(user_id)
     session = open_session(end_user, session_id)
-    sent = masked(chat)
-    keys = [Key.of(body) for body in sent]
-    log = _standing_messages(session, whole=any(key.is_answer for key in keys))
+    has_history = any(body["role"] == "assistant" for body in chat)
+    log = _standing_messages(session, whole=has_history)
+    # A bare number is masked or not by the question before it, which the client may not resend.
+    said = [] if has_history else [message.body for message in log if message.role == "assistant"]
+    sent = masked(chat, after=said[-1] if said else None)
 
-    # Many clients keep an answer and leave out the tool calls that led to it.
-    resent = set(keys)
-    logged = ((message, Key.of(message.body)) for message in log)
-    compared = [(message, key) for message, key in logged if not key.calls or key in resent]
-    known, kept = align([key for _, key in compared], keys)
-    if (kept < len(compared) or known == len(keys)) and not end_user.on_hold:
-        standing = log.index(compared[kept - 1][0]) + 1
-        _retract(session, log[standing:])
-        del log[standing:]
+    known, kept = align([Key.of(m.body) for m in log], [Key.of(body) for body in sent])
+    if not end_user.on_hold:
+        _retract(session, log[kept:])
+        del log[kept:]
     if session.trimmed:  # The client's history may hold what was erased or purged.
-        known = max(known, max((n for n, key in enumerate(keys) if key.role == "user"), default=0))
-    log += append_to(session, sent[known:]).messages
-
-    start = _turn_start([message.body for message in log])
+        known = max(known, _last_words(sent))
+    new = append_to(session, sent[known:]).messages
     if end_user.on_hold:
-        return OpenTurn(session, sent[_turn_start(sent) :], 0)
-    bodies = [body for message in log[start:] if (body := message.visible_body)]
-    return OpenTurn(session, bodies, log[start].position - 1)
+        return OpenTurn(session, sent[_turn_start(sent) :])
+
+    bodies = [message.visible_body or {} for message in log] + [message.body for message in new]
+    start = _turn_start(bodies)
+    if sent[-1]["role"] == "user":
+        # A message that failed, perhaps for its size, is history now and no part of this turn.
+        start = max(start, len(bodies) - len(sent))
+    queued = bool(new and log) and log[-1].role == new[0].role == "user"
+    return OpenTurn(session, bodies[start:], _last_usable([*log, *new][:start]), queued)
 
 
 @transaction.atomic
@@ -62,7 +64,7 @@ def close_turn(turn: OpenTurn, reply: Body | None) -> None:
     session = end_user and end_user.sessions.filter(id=turn.session.id).first()
     if not (end_user and session and reply):
         return
-    if session.last_position > turn.session.last_position and not end_user.on_hold:
+    if session.last_position > turn.session.last_position and not (turn.queued or end_user.on_hold):
         since = list(session.messages.filter(position__gt=turn.session.last_position))
         if all(message.role == "assistant" for message in since):
             _retract(session, since)  # Two attempts at one turn overlapped, and this one is later.
@@ -76,12 +78,27 @@ def _standing_messages(session: Session, *, whole: bool) -> list[Message]:
     return [message for message in messages.order_by("position") if message.visible_body]
 
 
+def _last_words(bodies: Sequence[Body]) -> int:
+    return max((n for n, body in enumerate(bodies) if body["role"] == "user"), default=0)
+
+
 def _turn_start(bodies: Sequence[Body]) -> int:
     """Where the customer's last run of messages begins."""
-    start = max((n for n, body in enumerate(bodies) if body["role"] == "user"), default=0)
+    start = _last_words(bodies)
     while start > 0 and bodies[start - 1]["role"] == "user":
         start -= 1
     return start
+
+
+def _last_usable(history: Sequence[Message]) -> int:
+    """Its last position, short of tool calls that were given up on, which models refuse."""
+    answered: set[str] = set()
+    for message in reversed(history):
+        calls = Key.of(message.body).calls
+        if message.role != "tool":
+            return message.position if answered.issuperset(calls) else message.position - 1
+        answered.update(calls)
+    return 0
 
 
 def _retract(session: Session, messages: list[Message]) -> None:

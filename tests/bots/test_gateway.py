@@ -9,7 +9,7 @@ from conversations.log import read_turns
 from conversations.models import Message, ModelUsage, Session
 from tenants.models import EndUser
 from tests.support.calls import close, memories, ok, remember
-from tests.support.model import KEY, error, tool_call
+from tests.support.model import KEY, Answer, error, tool_call
 
 PROMPT = {"role": "system", "content": "You are the north shop's assistant."}
 
@@ -20,6 +20,15 @@ def user(content):
 
 def assistant(content, **fields):
     return {"role": "assistant", "content": content, **fields}
+
+
+def result(call_id, content):
+    return {"role": "tool", "tool_call_id": call_id, "content": content}
+
+
+def streamed(*choices):
+    chunks = [json.dumps({"choices": [choice]}) for choice in choices]
+    return Answer(body="".join(f"data: {each}\n\n" for each in [*chunks, "[DONE]"]).encode())
 
 
 def chat(api, *messages, session_id="chat-1", **fields):
@@ -118,15 +127,12 @@ def test_an_edited_turn_replaces_the_first_and_what_was_learnt_from_it(bot, mode
 @pytest.mark.parametrize("resends", [False, True])
 def test_tool_calls_and_their_results_pass_through(bot, model, stream, resends):
     call = tool_call("track", order="订单 A7731")
-    question, result = (
-        user("Where is it?"),
-        {"role": "tool", "tool_call_id": "call_1", "content": "Faro"},
-    )
+    question = user("Where is it?")
     model.will_say(tool_calls=[call])
     model.will_say("In Faro.")
-    turn = [question, assistant(None, tool_calls=[call]), result]
+    turn = [question, assistant(None, tool_calls=[call]), result("call_1", "Faro")]
 
-    for messages in ([question], turn if resends else [result]):
+    for messages in ([question], turn if resends else turn[2:]):
         reply = chat(bot, *messages, stream=stream, tools=[{"type": "function"}])
         assert events(reply)[-1] == "data: [DONE]" if stream else ok(reply)
 
@@ -134,6 +140,141 @@ def test_tool_calls_and_their_results_pass_through(bot, model, stream, resends):
     assert log() == ["Where is it?", "", "Faro", "In Faro."]
     ok(chat(bot, question, assistant("In Faro."), user("Thanks")))
     assert Message.objects.count() == 6
+
+
+def test_a_call_id_and_its_result_may_recur_in_a_later_turn(bot, model):
+    for question in ("查一下订单", "再查一次"):
+        model.will_say(tool_calls=[tool_call("track")])
+        ok(chat(bot, user(question)))
+        ok(chat(bot, result("call_1", "运输中")))
+
+    assert log() == ["查一下订单", "", "运输中", "Hello.", "再查一次", "", "运输中", "Hello."]
+
+
+def test_a_tool_that_is_run_again_replaces_its_result(bot, model):
+    model.will_say(tool_calls=[tool_call("track", "a"), tool_call("stock", "b")])
+    model.will("chat", error(500))
+    chat(bot, user("Where, and how many?"))
+    chat(bot, result("a", "Faro"), result("b", "3"))
+    ok(chat(bot, result("a", "Faro"), result("b", "2")))
+
+    assert [message["content"] for message in forwarded(model)[2:]] == ["Faro", "2"]
+    assert Message.objects.filter(role="tool").count() == 3
+
+
+@pytest.mark.parametrize("results", [[], [result("a", "Faro")]])
+def test_calls_that_were_given_up_on_do_not_reach_the_model(bot, model, results):
+    model.will_say(tool_calls=[tool_call("track", "a"), tool_call("stock", "b")])
+    chat(bot, user("Where, and how many?"))
+    if results:
+        model.will("chat", error(400))
+        chat(bot, *results)
+    ok(chat(bot, user("Never mind")))
+
+    assert forwarded(model) == [user("Where, and how many?"), user("Never mind")]
+
+
+def test_shortening_an_old_tool_result_is_no_edit(bot, model):
+    start = [user("hi"), assistant("Hello."), user("Where is it?")]
+    call, rest = assistant(None, tool_calls=[tool_call("track")]), [assistant("Faro"), user("ok")]
+    ok(chat(bot, *start, call, result("call_1", "A long report"), *rest))
+    ok(chat(bot, *start, call, result("call_1", "[cut]"), *rest, assistant("Hello."), user("Bye")))
+
+    assert Message.objects.count() == len(log()) == 10
+
+
+def test_an_answer_to_a_tools_result_can_be_regenerated(bot, model):
+    turn = [user("Where?"), assistant(None, tool_calls=[tool_call("track")]), result("call_1", "X")]
+    for _ in range(2):
+        ok(chat(bot, *turn))
+
+    assert forwarded(model) == turn
+    assert (len(log()), Message.objects.count()) == (4, 5)
+
+
+def test_parallel_calls_are_recorded_however_a_server_streams_them(bot, model):
+    calls = [tool_call("track", "a", order=1), tool_call("stock", "b", item=2)]
+    as_object = calls[1] | {"function": {"name": "stock", "arguments": {"item": 2}}}
+    model.will(
+        "chat",
+        streamed(
+            {"delta": {"reasoning_content": "Look both up."}},
+            {"delta": {"tool_calls": [calls[0] | {"index": 0}]}, "finish_reason": "tool_calls"},
+            {"delta": {"tool_calls": [as_object | {"index": 0}]}, "finish_reason": "tool_calls"},
+        ),
+    )
+    assert len(events(chat(bot, user("Where, and how many?"), stream=True))) == 4
+    ok(chat(bot, result("a", "Faro"), result("b", "3")))
+
+    expected = assistant(None, tool_calls=calls, reasoning_content="Look both up.")
+    assert forwarded(model)[1] == expected
+
+
+def test_a_reply_in_parts_is_recorded_by_its_text(bot, model):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "好的"}]
+    model.will("chat", Answer(body={"choices": [{"message": assistant(parts)}]}))
+    ok(chat(bot, user("hi")))
+    assert log() == ["hi", "好的"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": f"No credit on {KEY}"}},
+        {"choices": "none"},
+        {"choices": [{"message": "Hello."}]},
+        {"choices": [{"message": {"content": 7}}]},
+        {"choices": [{"message": {"tool_calls": [None]}}]},
+        b"<html>",
+    ],
+)
+def test_a_reply_in_no_known_format_is_a_bad_gateway(bot, model, body):
+    model.will("chat", Answer(body=body))
+    assert KEY not in str(ok(chat(bot, user("hi")), 502))
+    assert log() == ["hi"]
+
+
+def test_a_stream_that_finishes_in_an_error_records_no_reply(bot, model):
+    model.will("chat", streamed({"delta": {"content": "Your ref"}}, {"finish_reason": "error"}))
+    assert "error" in events(chat(bot, user("hi"), stream=True))[-1]
+    assert log() == ["hi"]
+
+
+def test_a_message_too_long_for_the_model_does_not_spoil_the_next(bot, model):
+    model.will("chat", error(400, "Too long"))
+    chat(bot, user("log line " * 5000))
+    ok(chat(bot, user("Sorry, wrong paste"), memory={"max_tokens": 500}))
+
+    assert forwarded(model)[-1] == user("Sorry, wrong paste")
+    assert len(str(forwarded(model))) < 5000
+
+
+def test_two_questions_in_flight_both_keep_their_answers(tenant):
+    turns = [open_turn("mei", "chat-1", [user(words)]) for words in ("Price?", "Size?")]
+    for turn, answer in zip(turns, ("Ten.", "Large."), strict=True):
+        close_turn(turn, assistant(answer))
+    assert log() == ["Price?", "Size?", "Ten.", "Large."]
+
+
+def test_two_attempts_in_flight_leave_one_answer(tenant):
+    for turn in [open_turn("mei", "chat-1", [user("Price?")]) for _ in range(2)]:
+        close_turn(turn, assistant("Ten."))
+    assert log() == ["Price?", "Ten."]
+
+
+def test_questions_resent_without_their_answers_are_stored_once(bot, model):
+    questions = [user("你好"), user("有货吗"), user("有货吗")]
+    for count in (1, 2, 3):
+        ok(chat(bot, *questions[:count]))
+    assert log() == ["你好", "Hello.", "有货吗", "Hello.", "有货吗", "Hello."]
+
+
+def test_a_retry_of_a_masked_number_is_stored_once(bot, model):
+    model.will_say("Which card?")
+    model.will("chat", error(500))
+    for words in ("Refund me", "4111 1111 1111 1111", "4111 1111 1111 1111"):
+        chat(bot, user(words))
+    assert log() == ["Refund me", "Which card?", "************1111", "Hello."]
 
 
 def test_an_image_in_the_current_turn_passes_through_whatever_its_size(bot, model):
@@ -169,6 +310,17 @@ def test_a_resent_history_does_not_bring_back_a_deleted_session(bot, model):
 
     assert log() == ["And another thing", "Hello.", "Bye", "Hello."]
     assert "KX-4471" not in "".join(request.text for request in model.requests[1:])
+
+
+def test_after_a_deletion_turns_can_still_be_regenerated_and_edited(bot, model):
+    history = [user("My locker is KX-4471"), assistant("Noted."), user("Any snacks?")]
+    ok(chat(bot, history[0]))
+    ok(bot.delete("sessions", user_id="mei", session_id="chat-1"), 204)
+
+    for last in ([], [], [assistant("Hello."), user("Two")], [assistant("Hello."), user("Three")]):
+        ok(chat(bot, *history, *last))
+
+    assert log() == ["Any snacks?", "Hello.", "Three", "Hello."]
 
 
 def test_a_resent_history_does_not_bring_back_a_deleted_memory(bot, model, settle):
@@ -241,7 +393,7 @@ def test_without_a_model_the_error_says_what_to_set(bot):
         st.tuples(st.sampled_from(["yes", "no"]), st.sampled_from(["ok", "sure"]), st.booleans()),
         max_size=6,
     ),
-    st.sampled_from([0, 1000]),
+    st.sampled_from([0, 1, 1000]),
     st.uuids(),
 )
 def test_the_log_is_the_conversation_however_repetitive_and_retried(tenant, turns, history, id):
