@@ -16,7 +16,7 @@ ANY = _("Any")
 
 class CustomerId(forms.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=255, strip=False, **{"label": _("Customer id")} | options)
+        super().__init__(max_length=255, strip=False, label=_("Customer id"), **options)
 
     def clean(self, value: Any) -> str:
         """Ids are exact, but a space that was pasted with one is seldom part of it."""
@@ -44,7 +44,8 @@ class Words(forms.CharField):
 
 class Text(forms.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"widget": forms.Textarea({"rows": 4})})
+        options["widget"] = forms.Textarea({"rows": 4})
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> Any:
         return super().to_python(value and value.replace("\r\n", "\n"))  # As browsers send it.

@@ -31,7 +31,7 @@ class CappedPaginator(Paginator):
     cap = COUNT_AHEAD
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         rows: Any = self.object_list
         return rows.values("pk")[: self.cap + 1].count()
 

@@ -1,6 +1,6 @@
 """What the admin's pages are built from. `site.page` gives one its address and its roles."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django import forms
@@ -132,7 +132,7 @@ class FormPage(Page):
     """Asks, and calls one action. With no fields, it asks only whether to go ahead."""
 
     template_name = "staff/form.html"
-    form_class: type[forms.Form] = forms.Form
+    form_class: Callable[..., forms.Form] = forms.Form
     submit: StrOrPromise = _("Save")
     dangerous = False
 

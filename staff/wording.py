@@ -11,6 +11,7 @@ ACTIONS = {
     "conflict.dismissed": _("Conflict dismissed"),
     "conflict.flagged": _("Conflict noticed"),
     "conflict.settled": _("Conflict settled"),
+    "conflict.viewed": _("Conflict viewed"),
     "deletion.approved": _("Deletion approved"),
     "deletion.completed": _("Deletion completed"),
     "deletion.extended": _("Deletion deadline extended"),

@@ -47,6 +47,7 @@ class Conflicts(ListAdmin):
 class Settle(FormPage):
     model = Conflict
     title = _("Settle a conflict")
+    audited_as = "conflict.viewed"
 
     def make_form(self, *sent: Any) -> forms.BaseForm:
         self.rivals = {str(memory.id): memory for memory in (self.row.first, self.row.second)}

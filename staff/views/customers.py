@@ -63,7 +63,7 @@ class CustomerPage(Page):
             Button(_("Try in the playground"), "playground", query=this),
             Button(_("Export"), "tenants_enduser_export", self.row.id),
             Button(_("Place a hold"), "compliance_legalhold_add", query=this),
-            Button(_("Record a request"), "compliance_deletionrequest_add", query=this),
+            Button(_("Request deletion"), "compliance_deletionrequest_add", query=this),
             Button(_("Add a memory"), "memory_memory_add", query=this, style="primary"),
         ]
 

@@ -99,7 +99,7 @@ class RequestPage(Page):
         if request.status not in WAITING:
             return [to("receipt", _("Receipt"), "primary")] if request.receipt else []
         customer = self._customer()
-        offered = [
+        offered: list[Any] = [
             customer and Button(_("Export"), "tenants_enduser_export", customer.id),
             Button(
                 _("Place a hold"), "compliance_legalhold_add", query={"customer": request.user_id}

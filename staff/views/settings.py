@@ -18,7 +18,7 @@ from tenants.actions import change_settings
 from tenants.models import Tenant
 from tenants.scope import current_tenant
 
-HELP = {
+HELP: dict[str, Any] = {
     "always_remember": _("Told to the language model, such as “Clothing sizes and allergies”."),
     "never_remember": _("Told to the language model, such as “Political or religious views”."),
     "mask_cards_and_ids": _("They are blanked out before anything is stored."),
@@ -50,7 +50,8 @@ SECTIONS = [
 
 def tenant_form(names: list[str], *sent: Any, initial: dict[str, Any]) -> forms.Form:
     """Not a model form, which would change the tenant in scope while it validates."""
-    form = forms.Form(*sent, initial=initial)
+    form = forms.Form(*sent)
+    form.initial = initial
     texts = dict.fromkeys(["always_remember", "never_remember"], Text)
     form.fields = forms.fields_for_model(Tenant, names, help_texts=HELP, field_classes=texts)
     if zone := form.fields.get("time_zone"):

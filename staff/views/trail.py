@@ -61,7 +61,7 @@ def _details(details: dict[str, Any]) -> str:
 def _value(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_value, value))
-    return yesno(value) if isinstance(value, bool) else str(WORDS.get(str(value), value))
+    return str(yesno(value) if isinstance(value, bool) else WORDS.get(str(value), value))
 
 
 @listing(AuditEvent, "audit/", OFFICERS)

@@ -107,6 +107,7 @@ class DeleteTriple(FormPage):
     title = submit = _("Delete")
     lead = _("This cannot be undone.")
     dangerous = True
+    audited_as = "triple.viewed"
 
     def quoted(self) -> list[str]:
         return [" – ".join(getattr(self.row, part) for part in PARTS)]
