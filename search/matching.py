@@ -8,8 +8,8 @@ from math import log, sqrt
 import numpy as np
 
 from search.candidates import COUNTED, POSTINGS, Postings
-from search.keywords import identifiers, is_small_talk, keywords
-from search.terms import speaker_terms, text_terms, whole
+from search.keywords import is_small_talk, keywords, references
+from search.terms import code_terms, speaker_terms, whole
 
 MAX_KEYWORDS = 96
 MAX_IDENTIFIERS = 8
@@ -33,9 +33,9 @@ class Words:
         undated = text
         for start, end in dates:
             undated = undated[:start] + " " * (end - start) + undated[end:]
-        codes = sorted(identifiers(undated))[:MAX_IDENTIFIERS]
+        codes = sorted(references(undated), key=lambda code: (-len(code), code))[:MAX_IDENTIFIERS]
         spoken = list(dict.fromkeys(keywords(text)))[:MAX_KEYWORDS]
-        return cls({*spoken, *text_terms(" ".join(codes))}, set(codes), is_small_talk(text))
+        return cls({*spoken, *code_terms(codes)}, set(codes), is_small_talk(text))
 
     def terms(self, entries: int) -> list[str]:
         """What to look up among so many entries."""
@@ -43,7 +43,7 @@ class Words:
         if entries >= COUNTED:
             # Postgres reads a posting list whole, and a single character's is long and says little.
             plain = {term for term in plain if len(term) > 1} or plain
-        return sorted(plain | set(map(whole, self.identifiers)) | speaker_terms(plain))
+        return sorted(plain | speaker_terms(plain))
 
 
 @dataclass(frozen=True)

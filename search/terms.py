@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 from uuid import UUID
 
-from search.keywords import endings, identifiers, keywords
+from search.keywords import endings, keywords, references
 
 
 class Shelf(NamedTuple):
@@ -25,8 +25,11 @@ class Shelf(NamedTuple):
 
 
 def text_terms(text: str) -> set[str]:
-    codes = identifiers(text)
-    return {*keywords(text), *map(whole, codes), *(end for code in codes for end in endings(code))}
+    return {*keywords(text), *code_terms(references(text))}
+
+
+def code_terms(codes: Iterable[str]) -> set[str]:
+    return {term for code in codes for term in (code, whole(code), *endings(code))}
 
 
 def whole(identifier: str) -> str:

@@ -4,6 +4,7 @@ dateparser is not used: it returns instants, reads 上周二 as 上周, and find
 order 7731". A weekday on its own is left out here, since "周六收快递" names no one Saturday.
 """
 
+import re
 from contextlib import suppress
 from datetime import datetime, time
 from typing import NamedTuple
@@ -12,7 +13,12 @@ from search.dates import chinese, english
 
 __all__ = ["Period", "periods"]
 
-_NARROW = str.maketrans("０１２３４５６７８９－／．", "0123456789-/.")
+# Full-width and traditional characters. One stands for one, so that spans still hold.
+_PLAIN = str.maketrans(
+    "０１２３４５６７８９－／．個週兩禮後這號過幾", "0123456789-/.个周两礼后这号过几"
+)
+# Not "to": "move it from today to tomorrow" names two days, and no stretch of time.
+_THROUGH = re.compile(r" ?(?:[到至~～]|through|until) ?")
 
 
 class Period(NamedTuple):
@@ -23,7 +29,7 @@ class Period(NamedTuple):
 
 def periods(text: str, now: datetime) -> list[Period]:
     """The whole days that `text` names, in the zone of `now` and in the order of the text."""
-    text = text.translate(_NARROW)
+    text = text.translate(_PLAIN)
     matches = [
         (match, resolve)
         for language in (chinese, english)
@@ -32,7 +38,8 @@ def periods(text: str, now: datetime) -> list[Period]:
         for match in pattern.finditer(text)
     ]
     matches.sort(key=lambda found: (found[0].start(), -found[0].end()))
-    found, read = [], 0
+    found: list[Period] = []
+    read = 0
     for match, resolve in matches:
         if match.start() < read:
             continue
@@ -41,5 +48,9 @@ def periods(text: str, now: datetime) -> list[Period]:
             start, end = (
                 datetime.combine(day, time.min, now.tzinfo) for day in resolve(match, now.date())
             )
-            found.append(Period(start, end, match.span()))
+            begin = match.start()
+            last = found[-1] if found else None
+            if last and last.start < start and _THROUGH.fullmatch(text, last.span[1], begin):
+                start, _, (begin, _) = found.pop()
+            found.append(Period(start, end, (begin, read)))
     return found

@@ -14,6 +14,7 @@ STEPS = {
     "day": relativedelta(days=1),
     "week": relativedelta(weeks=1),
     "month": relativedelta(months=1),
+    "quarter": relativedelta(months=3),
     "year": relativedelta(years=1),
 }
 # Customers speak of plans for the coming weeks, and otherwise of the past.
@@ -31,7 +32,7 @@ class Rules(list[tuple[re.Pattern[str], Resolver]]):
 
 
 def shifted(today: date, unit: str, count: int) -> Days:
-    """The whole day, week, weekend, month or year that is `count` of them from today's."""
+    """The whole day, week, weekend, month and so on that is `count` of them from today's."""
     if unit == "weekend":
         _, monday = shifted(today, "week", count)
         return monday - timedelta(days=2), monday
@@ -39,6 +40,7 @@ def shifted(today: date, unit: str, count: int) -> Days:
         "day": today,
         "week": today - timedelta(days=today.weekday()),
         "month": today.replace(day=1),
+        "quarter": today.replace(month=today.month - (today.month - 1) % 3, day=1),
         "year": today.replace(month=1, day=1),
     }[unit] + STEPS[unit] * count
     return first, first + STEPS[unit]
@@ -47,6 +49,15 @@ def shifted(today: date, unit: str, count: int) -> Days:
 def recent(today: date, unit: str, count: int) -> Days:
     """From `count` units ago through today."""
     return today - STEPS[unit] * count, today + STEPS["day"]
+
+
+def a_few_ago(today: date, unit: str) -> Days:
+    """From two to six units back, as people mean it."""
+    return shifted(today, unit, -6)[0], shifted(today, unit, -2)[1]
+
+
+def months_of(year: int, first: int, last: int) -> Days:
+    return date(year, first, 1), date(year, last, 1) + STEPS["month"]
 
 
 def weekday_in(today: date, weeks: int, weekday: int) -> Days:

@@ -2,7 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search.keywords import endings, identifiers, is_small_talk, keywords, names_another, normalise
+from search.keywords import (
+    endings,
+    identifiers,
+    is_small_talk,
+    keywords,
+    names_another,
+    normalise,
+    references,
+)
 
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 ascii_text = st.text(st.characters(min_codepoint=0x20, max_codepoint=0x7E))
@@ -41,8 +49,25 @@ def test_dates_times_and_small_numbers_are_not_identifiers():
 
 
 def test_a_number_is_known_by_its_last_three_digits_or_more():
-    assert endings("a97731") == ["97731", "7731", "731"]
-    assert endings("a12") == []
+    assert endings("a97731") == ["731", "7731", "97731", "a97731"]
+    assert "434x" in endings("ht2209434x")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("单号SO/8841/034", {"so8841034", "8841"}),
+        ("call 138 1004 8003", {"13810048003", "1004", "8003"}),
+        ("车牌浙A·12343", {"浙a12343", "12343"}),
+        ("ticket #334, 尾号434X", {"334", "434x"}),
+        ("334", {"334"}),
+        ("写给Wang.Li@shop.example吧", {"wang.li@shop.example"}),
+        ("I want to order 100 for $1500, 2500元 or 1999.50", set()),
+        ("on 2026/3/5, 5/7/2023 or 2026-03-05, in version 1.2.3", set()),
+    ],
+)
+def test_a_reference_may_be_grouped_short_or_an_address_but_is_no_amount(text, expected):
+    assert references(text) == expected
 
 
 @pytest.mark.parametrize(
@@ -56,10 +81,18 @@ def test_a_number_is_known_by_its_last_three_digits_or_more():
         ("call 13800138000", "A7731", False),
         ("a member since 2019", "A7731", False),
         ("order A7732", "my order", False),
+        ("SO/8841/0035", "SO/8841/0034", True),
+        ("138 1005 8003", "13810048003", True),
+        ("138 1004 8003", "+8613810048003", False),
+        ("orders 7731 7732", "7731", False),
+        ("order 7731", "7731 7732", False),
+        ("ticket #335", "ticket 334", True),
+        ("退款1500元", "A7731", False),
+        ("Write to old@shop.example", "Use new@shop.example", False),
     ],
 )
 def test_a_text_may_be_about_another_order(text, query, expected):
-    assert names_another(text, identifiers(query)) is expected
+    assert names_another(text, references(query)) is expected
 
 
 @pytest.mark.parametrize(
