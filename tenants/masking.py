@@ -17,7 +17,8 @@ from tenants.scope import current_tenant
 REACH = 300  # How many characters from a number a word may be, and still say what it is.
 
 _PAPERS = (
-    "order|tracking|invoice|ticket|serial|reference|transaction|booking|parcel|订单|运单|快递|发票"
+    "order|tracking|invoice|ticket|serial|reference|transaction|booking|parcel"
+    "|订单|运单|单子|快递|发票"
 )
 _OTHER = (
     rf"(?:{_PAPERS})[ _]?(?:number|no|id|#|编?号)|单号|流水号|序列号|imei"
@@ -26,7 +27,8 @@ _OTHER = (
     rf"|(?:{_PAPERS})(?=(?:[\s:：#是为\"']|is|was){{0,6}}[\d０-９]{{4}})"
 )
 _CARD = (
-    r"(?:credit|debit|bank)?card(?:s|number|no)?|visa|master ?card|amex|american express|union ?pay"
+    r"card (?:number )?(?:for|on) (?:the|this|that|my) \w+ (?:is|was)"  # "…for the order is"
+    r"|(?:credit|debit|bank)?card(?:s|number|no)?|visa|master ?card|amex|american express|union ?pay"
     r"|cc|银联|(?<![金银黑打显网声贺])卡(?![住顿通在了死车片])"
 )
 _ID = r"(?:id|identity|identification)(?:[ _]?(?:card|number))?|身份|证件"
@@ -36,7 +38,10 @@ _LABEL = re.compile(
 )
 _CLAUSE_END = re.compile(r"[,;!?，。；！？\n]|\.\s")
 
-_GAP = r"[ \-\u00a0\u2010-\u2013\u3000\uff0d]"
+_LONG_NUMBER = re.compile(r"[\d*](?: ?[\d*]){12,}")
+_IMAGE = re.compile(r"data:image/[\w.+-]+;base64,")
+
+_GAP = r"(?:[ .\-\u00a0\u2010-\u2013\u3000\uff0d]{1,2})"
 _SHAPES = [
     re.compile(rf"(?<![\dA-Za-z]){shape}(?![\dA-Za-z])")
     for shape in (
@@ -56,7 +61,7 @@ def mask(value: Any, *, after: str = "") -> Any:
     """A string, or any JSON value, as the tenant wants it kept. `after` is the turn before it."""
     match value:
         case str():
-            return value if value.startswith("data:image/") else _mask_text(value, after)
+            return value if _IMAGE.match(value) else _mask_text(value, after)
         case int() if (masked := _mask_text(str(value), after)) != str(value):
             return masked
         case list():
@@ -102,13 +107,14 @@ def _could_be(number: str) -> set[str]:
 def _called(text: str, start: int, end: int, after: str) -> set[str]:
     """What the nearest words call a number: those of its clause, or else those further off."""
     before, behind = text[max(0, start - REACH) : start], text[end : end + REACH]
-    number = text[start:end]
+    number, question = text[start:end], after[-REACH * 4 :]
     nearest = (
         _labels(_CLAUSE_END.split(before)[-1] + number)[-1:]
         or _labels(_CLAUSE_END.split(behind)[0])[:1]
         or _labels(before)[-1:]
-        or _labels(after[-REACH * 4 :])
+        or _labels(_LONG_NUMBER.split(question)[-1])  # Earlier words were about that number.
         or _labels(behind)[:1]
+        or _labels(question)
     )
     return set(nearest)
 
