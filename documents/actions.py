@@ -1,7 +1,9 @@
 """Adding, replacing and deleting documents."""
 
+import codecs
 import hashlib
 from collections import defaultdict, deque
+from contextlib import suppress
 from pathlib import PurePath
 
 from django.conf import settings
@@ -28,6 +30,8 @@ FORMATS = {
     ".pdf": Format.PDF,
     ".docx": Format.DOCX,
 }
+# Python counts these as encodings, but no file is saved in one, and some take quadratic time.
+_ESCAPINGS = {"idna", "punycode", "raw-unicode-escape", "unicode-escape"}
 
 
 def put_document(
@@ -101,10 +105,10 @@ def _format_of(filename: str) -> str:
 
 
 def _check_encoding(encoding: str) -> None:
-    try:
-        "a".encode(encoding)
-    except (LookupError, ValueError):
-        raise ValidationError({"encoding": "Unknown encoding. Try gb18030 or utf-16."}) from None
+    with suppress(LookupError, ValueError):
+        if "a".encode(encoding) and codecs.lookup(encoding).name not in _ESCAPINGS:
+            return
+    raise ValidationError({"encoding": "Unknown encoding. Try gb18030 or utf-16."})
 
 
 def _lock(external_id: str) -> Document | None:

@@ -9,6 +9,7 @@ beside each. So an edit moves the boundaries next to it and no others.
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 
 from semantic_text_splitter import TextSplitter
 
@@ -19,6 +20,9 @@ CHUNK_BYTES = 1500
 
 # The lower bound makes it stop at each paragraph or sentence instead of filling up to the upper.
 _SPLITTER = TextSplitter((16, CHUNK_BYTES // 4))
+# Its time grows with the square of a sentence's length, so it is given none longer than this.
+_LONGEST = 1000
+_SENTENCE = re.compile(rf"(?:(?![.!?] +[^a-z\d])[^\n。！？]){{1,{_LONGEST}}}[A-Za-z\d]{{0,40}}")
 _FULL_STOP = re.compile(r"[.!?。！？][\"'”’」』)）]*$")
 _TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| ]+\n", re.MULTILINE)
 
@@ -37,7 +41,7 @@ def cut(section: Section) -> Iterator[Passage]:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    units = [(start, start + len(unit)) for start, unit in _SPLITTER.chunk_indices(text)]
+    units = list(_units(text))
     # For each run of joined units: its last by its first, and its first by its last.
     last = {unit: unit for unit in range(len(units))}
     first = dict(last)
@@ -47,6 +51,13 @@ def _spans(text: str) -> list[tuple[int, int]]:
             del first[after - 1], last[after]
             last[head], first[tail] = tail, head
     return [(units[head][0], units[tail][1]) for head, tail in last.items()]
+
+
+def _units(text: str) -> Iterator[tuple[int, int]]:
+    breaks = [run.end() for run in _SENTENCE.finditer(text) if len(run[0]) >= _LONGEST]
+    for begin, end in pairwise([0, *breaks, len(text)]):
+        for start, unit in _SPLITTER.chunk_indices(text[begin:end]):
+            yield begin + start, begin + start + len(unit)
 
 
 def _firmness(text: str, before: tuple[int, int], after: tuple[int, int]) -> tuple[bool, int, int]:

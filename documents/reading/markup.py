@@ -11,15 +11,23 @@ from bs4 import BeautifulSoup, Tag
 from markdown_it import MarkdownIt
 from markdownify import MarkdownConverter
 
-from documents.reading.parts import MAX_UNPACKED_MB, MAX_XML_MB, Section, Unreadable, under_headings
+from documents.reading.parts import (
+    MAX_TAGS,
+    MAX_UNPACKED_MB,
+    MAX_XML_MB,
+    Section,
+    Unreadable,
+    under_headings,
+)
 
 _FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*\n(?:(?:[ \t]|- |\w[\w-]*:).*\n)*+---\n")
+_INLINE_FILE = re.compile(r"data:[\w.+-]{1,40}/[\w.+-]{1,80};base64,[A-Za-z\d+/=]+")
 _NOT_CONTENT = "title, script, style, template, nav, svg"
 _OLE_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_markdown(text: str) -> list[Section]:
-    text = _FRONT_MATTER.sub("", text)
+    text = _INLINE_FILE.sub("", _FRONT_MATTER.sub("", text))
     lines = text.split("\n")
     tokens = MarkdownIt().disable("inline").parse(text)
     headings = [
@@ -38,6 +46,8 @@ def read_markdown(text: str) -> list[Section]:
 
 
 def read_html(html: str) -> list[Section]:
+    if html.count("<") > MAX_TAGS:
+        raise Unreadable(f"The document is too large: it may have {MAX_TAGS:,} tags. Split it.")
     soup = BeautifulSoup(html, "lxml")
     for element in soup.select(_NOT_CONTENT):
         element.extract()

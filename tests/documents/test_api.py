@@ -80,6 +80,7 @@ def test_an_unreadable_file_names_its_cause_and_the_previous_version_stays(admin
         (upload("a.txt", gbk), "file", "encoding"),
         (upload("a.txt", b""), "file", "empty"),
         (upload("a.txt", gbk, encoding="zlib"), "encoding", "Unknown encoding"),
+        (upload("a.txt", b"a", encoding="punycode"), "encoding", "Unknown encoding"),
         (upload("a.xlsx", b"PK"), "file", "Unsupported format"),
         (upload("a.txt", b"Hi", text="Hi"), "text", "either"),
         (upload("a.txt", b"Hi", colection="x"), "colection", "Unknown field"),

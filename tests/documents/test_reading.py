@@ -155,12 +155,27 @@ def zipped(name, data):
         (lambda: "七天无理由退货".encode("gbk"), "text", "encoding is not utf-8"),
         (lambda: "Returns".encode("utf-16-le"), "text", "encoding is not utf-8"),
         (lambda: "word " * 1_000_001, "text", "too large"),
+        (lambda: "<p>word</p>" * 250_001, "html", "500,000 tags"),
         (lambda: " \n", "markdown", "no text"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_its_cause(make, format, cause):
     with pytest.raises(Unreadable, match=cause):
         read(make(), format)
+
+
+@pytest.mark.parametrize("word", ["退货政策", "sku4471 ", "a"])
+def test_a_long_text_with_no_sentence_end_is_read_whole(word):
+    text = word * (150_000 // len(word))
+    chunks = [passage.content for passage in read(text, "text")]
+
+    assert "".join(chunks).replace(" ", "") == text.replace(" ", "")
+    assert max(len(chunk.encode()) for chunk in chunks) <= CHUNK_BYTES
+
+
+def test_a_picture_inside_a_markdown_file_is_not_taken_for_text():
+    picture = "![Filter](data:image/png;base64," + "iVBORw0KGgo+" * 2000 + ")"
+    assert [p.content for p in read(f"Rinse it. {picture}")] == ["Rinse it. ![Filter]()"]
 
 
 def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
