@@ -43,13 +43,12 @@ def paths_for_context(query: str, end_user_id: UUID | None) -> list[Path]:
 
 
 def _leads_on(walk: Walk) -> bool:
-    """After one hop: whether the question is left unanswered, with a way forward in sight."""
+    """After one hop: whether the question is left unanswered."""
     cues = len(walk.relevance.cues)
     if len(walk.named) > 1:
         direct = [trail for trail in walk.best(1) if trail.nodes[-1] in walk.named]
         return len(walk.named) > 2 or not any(trail.paid or not cues for trail in direct)
-    touched = [len(trail.paid) for trail in walk.beam]
-    return any(touched) and max(touched) < cues
+    return all(len(trail.paid) < cues for trail in walk.beam)
 
 
 def _chains(walk: Walk) -> list[Trail]:
@@ -57,13 +56,19 @@ def _chains(walk: Walk) -> list[Trail]:
     trails = walk.best(MAX_JOIN_HOPS)
     singles = [trail for trail in trails if len(trail.steps) == 1]
     one_hop = max((len(trail.paid) for trail in singles), default=0)
+    neighbours = {trail.nodes[-1] for trail in singles}
     paid = {trail.steps: trail.paid for trail in trails}
 
     def needed(trail: Trail) -> bool:
         if trail.nodes[-1] in walk.named:
             return len(trail.steps) <= MAX_JOIN_HOPS
-        last_step_earns = trail.paid > paid.get(trail.steps[:-1], trail.paid)
-        return last_step_earns and len(trail.paid) > max(one_hop, 1)
+        if not trail.paid > paid.get(trail.steps[:-1], trail.paid):
+            return False  # Its last step adds nothing that was asked about.
+        return len(trail.paid) > one_hop or (len(trail.paid) == one_hop and comes_round(trail))
+
+    def comes_round(trail: Trail) -> bool:
+        """It leads on to something that its start has a say about: "…and Lin ruled that out"."""
+        return trail.nodes[-1] in neighbours and all(step.outgoing for step in trail.steps)
 
     chains = [trail for trail in trails if len(trail.steps) > 1 and needed(trail)]
     # A join that the question does not hint at may be the very one that forbids what it asks for.

@@ -31,6 +31,7 @@ def shown(query, person):
         "Can I go ahead with project B?",
         "Is there a licensing problem with the project I lead?",
         "Which licence does Lin's project need?",
+        "Is there any licensing risk for Lin?",
     ],
 )
 def test_a_question_that_needs_the_chain_gets_all_of_it(lin, state, query):
@@ -46,8 +47,26 @@ def test_and_likewise_in_chinese(mei, state, query):
 
 
 @pytest.mark.parametrize(
+    ("query", "start"),
+    [("Does my project have a licensing problem?", 0), ("Which licence applies to Orion?", 1)],
+)
+def test_a_chain_is_followed_though_the_question_has_no_word_for_its_first_step(
+    mei, state, query, start
+):
+    chain = [
+        ("I", "manage", "Orion"),
+        ("Orion", "is built on", "VectorDB Pro"),
+        ("VectorDB Pro", "is sold under", "paid licence"),
+    ]
+    state(mei, *chain, ("I", "cannot accept", "paid licence"), ("I", "live in", "Porto"))
+    assert shown(query, mei) >= set(chain[start:])
+
+
+@pytest.mark.parametrize(
     "query",
     [
+        "What is my project called?",
+        "Which licence did Lin rule out last week?",
         "Which project do I lead?",
         "Does Lin lead project B?",
         "Can you tell me how much product C costs?",
