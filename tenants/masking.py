@@ -28,8 +28,8 @@ _OTHER = (
 )
 _CARD = (
     r"card (?:number )?(?:for|on) (?:the|this|that|my) \w+ (?:is|was)"  # "…for the order is"
-    r"|(?:credit|debit|bank)?card(?:s|number|no)?|visa|master ?card|amex|american express|union ?pay"
-    r"|cc|银联|(?<![金银黑打显网声贺])卡(?![住顿通在了死车片])"
+    r"|(?:credit|debit|bank)?card(?:s|number|no)?|visa|master ?card|amex|american express"
+    r"|union ?pay|cc|银联|(?<![金银黑打显网声贺])卡(?![住顿通在了死车片])"
 )
 _ID = r"(?:id|identity|identification)(?:[ _]?(?:card|number))?|身份|证件"
 _LABEL = re.compile(
