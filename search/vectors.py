@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -72,9 +73,17 @@ def _best_collection() -> Collection | None:
     found = select(
         lambda *columns: Collection(**dict(zip(_COLUMNS, columns, strict=True))),
         f"SELECT {', '.join(_COLUMNS)} FROM search_collection "
-        "WHERE tenant_id = %(tenant)s ORDER BY live DESC LIMIT 1",
+        "WHERE tenant_id = %(tenant)s ORDER BY live DESC",
     )
+    for successor in found[1:]:
+        _load_ahead(successor.model)
     return found[0] if found else None
+
+
+@cache
+def _load_ahead(model: str) -> None:
+    """Load the next model while its collection fills, so that no search waits at the switch."""
+    _pool.submit(lambda: embedder(model).queries(["?"]))
 
 
 def _search(collection: Collection | None, text: str, where: dict[str, Any]) -> dict[int, float]:
