@@ -115,3 +115,9 @@ WORDS = ACTIONS | {
     "purge_versions": _("Old and expired versions destroyed for good"),
     "purge_messages": _("Messages destroyed for good"),
 }
+
+# The theme has no translations. Naming its strings here puts them in our catalogue.
+THEME = [
+    *(_("Select action"), _("Select record"), _("Select all rows"), _("Run")),
+    *(_("Light"), _("Dark")),
+]
