@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.support.live import Live, eventually
+from tests.support.live import Live, eventually, files_holding
 from tests.support.model import KEY, Answer, ScriptedModel, proposal, tool_call
 
 MARKER, BYSTANDER = "zqkx4471wv", "pjby9083hm"
@@ -55,18 +55,12 @@ def write_everywhere(server, key, model, marker):
     for route, body in writes:
         status, reply = server.call(key, route, {"user_id": f"id-{marker}", **body})
         assert status < 300, (route, reply)
+    call = {"name": "remember", "arguments": {"content": f"Keeps skis in {marker}"}}
+    rpc = {"jsonrpc": "2.0", "id": marker, "method": "tools/call", "params": call}
+    _, reply = server.call(key, f"mcp?user_id=id-{marker}", rpc)
+    assert not reply["result"].get("isError")
     assert server.call(key, "messages", {"user_id": marker, marker: marker})[0] == 400
     server.settle(key)
-
-
-def files_holding(server, text):
-    def holds(path):
-        try:
-            return path.is_file() and text.encode() in path.read_bytes()
-        except FileNotFoundError:  # The server is running, and removes files as it goes.
-            return False
-
-    return {path.relative_to(server.data_dir) for path in server.data_dir.rglob("*") if holds(path)}
 
 
 def test_an_erased_marker_is_in_no_file_log_or_later_prompt(server, model, tmp_path):
@@ -85,7 +79,10 @@ def test_an_erased_marker_is_in_no_file_log_or_later_prompt(server, model, tmp_p
     held, whole = export(MARKER)[1], export(BYSTANDER)[1]
     assert MARKER in json.dumps([session["summary"] for session in held["sessions"]])
     assert held["citations"]
-    assert files_holding(server, MARKER)
+    assert {f"Rents box {MARKER}", f"Keeps skis in {MARKER}"} <= {
+        memory["content"] for memory in held["memories"]
+    }
+    assert files_holding(MARKER, server.data_dir)
     assert any(MARKER in prompt.text for prompt in model.requests)
 
     server.call(officer, f"{path}/approve", {})
@@ -94,7 +91,7 @@ def test_an_erased_marker_is_in_no_file_log_or_later_prompt(server, model, tmp_p
     assert export(MARKER)[0] == 404
     server.run("scrub")
 
-    assert files_holding(server, MARKER) == set()
+    assert files_holding(MARKER, server.data_dir) == []
     assert MARKER not in server.log
     for kind in ("messages", "memories", "triples", "aliases", "citations", "search_entries"):
         assert receipt["counts"][kind] == len(held[kind])
@@ -112,6 +109,22 @@ def test_an_erased_marker_is_in_no_file_log_or_later_prompt(server, model, tmp_p
     server.settle(bot)
     assert {prompt.purpose for prompt in model.requests} == {"chat", "extraction"}
     assert not any(MARKER in prompt.text for prompt in model.requests)
+
+    history = [
+        {"role": "user", "content": f"My locker is {MARKER}"},
+        {"role": "assistant", "content": f"It is {MARKER}."},
+        question,
+    ]
+    for session_id in ("b", "new"):  # A client that kept its own copy of the chat.
+        resent = {"user_id": user_id, "session_id": session_id}
+        model.will_say("I don't know.")
+        assert server.call(bot, "chat/completions", resent | {"messages": history})[0] == 200
+        server.call(bot, "sessions/close", resent)
+    server.settle(bot)
+    assert not any(MARKER in prompt.text for prompt in model.requests)
+    kept = export(MARKER)[1]
+    assert len(kept["messages"]) >= 4
+    assert MARKER not in json.dumps([kept["messages"], kept["memories"], kept["search_entries"]])
 
     (saved := tmp_path / "receipt.json").write_text(json.dumps(receipt))
     assert "is valid" in server.run("verify_receipt", saved).stdout
