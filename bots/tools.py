@@ -33,7 +33,15 @@ Name = Annotated[str, StringConstraints(max_length=255)]
 
 
 class Arguments(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(extra="forbid")
+    model_config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _clean(cls, given: Any) -> Any:
+        """Models write null for an argument that they do not want to give."""
+        if not isinstance(given, dict):
+            return given
+        return {name: storable(value) for name, value in given.items() if value is not None}
 
 
 class SearchUserMemory(Arguments):
@@ -154,7 +162,6 @@ def call_tool(name: str, arguments: str, *, user_id: str, actor: Actor) -> Outco
         if name not in TOOLS:
             raise Refused(f"There is no such tool. Use one of: {', '.join(TOOLS)}.")
         asked = TOOLS[name].arguments.model_validate_json(storable(arguments) or "{}")
-        asked = asked.model_copy(update=storable(asked.model_dump()))
         return Outcome(_json(TOOLS[name].run(asked, user_id, actor)), failed=False)
     except pydantic.ValidationError as error:
         faults = (": ".join(map(str, (*fault["loc"], fault["msg"]))) for fault in error.errors())

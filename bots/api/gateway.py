@@ -35,7 +35,7 @@ class CompletionIn(Open):
     user_id = ExternalId(required=False, help_text="Or the header X-User-Id.")
     session_id = ExternalId(required=False, help_text="Or the header X-Session-Id.")
     memory = ContextOptions(required=False, help_text="`max_tokens` defaults to the window.")
-    model = serializers.CharField(required=False, max_length=255)
+    model = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=255)
     messages = ChatMessage(many=True, min_length=1, max_length=MAX_HISTORY)  # type: ignore[call-arg]
     stream = serializers.BooleanField(required=False, allow_null=True)
 

@@ -57,7 +57,7 @@ def _extend(whole: Body, part: Body) -> None:
         if name in ("arguments", "input"):
             text = json.dumps(value) if isinstance(value, dict) else value or ""
             whole[name] = whole.get(name, "") + text
-        elif isinstance(value, dict):
+        elif value and name in ("function", "custom"):
             _extend(whole.setdefault(name, {}), value)
         elif value:
-            whole[name] = value
+            whole[name] = str(value) if name == "id" else value

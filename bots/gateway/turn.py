@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
 
 from django.db import transaction
 
@@ -14,9 +16,29 @@ from memory.lifecycle import archive, resting_on
 from memory.models import Status
 from tenants.audit import SYSTEM
 from tenants.people import bump_revision, claim_end_user, lock_end_user
+from tenants.scope import select
 
 # Enough of the log to hold the open turn, for a client that sends no history to compare.
 OPEN_TURN = 100
+
+_STANDING = f"""
+    SELECT message.id, position, role, message.body, redaction.body
+    FROM conversations_message message
+    LEFT JOIN conversations_redaction redaction ON redaction.message_id = message.id
+    WHERE message.tenant_id = %(tenant)s AND session_id = %(session)s AND position > %(after)s
+        AND role NOT IN {PROMPT_ROLES} AND (redaction.id IS NULL OR redaction.body IS NOT NULL)
+    ORDER BY position
+"""
+
+
+class Logged(NamedTuple):
+    """A message with its original words, which are what a client resends."""
+
+    id: UUID
+    position: int
+    role: str
+    body: Body
+    redacted: Body | None = None
 
 
 @dataclass(frozen=True)
@@ -33,14 +55,15 @@ def open_turn(user_id: str, session_id: str, chat: Sequence[Body]) -> OpenTurn:
     end_user = claim_end_user(user_id)
     session = open_session(end_user, session_id)
     has_history = any(body["role"] == "assistant" for body in chat)
-    log = _standing_messages(session, whole=has_history)
+    after = 0 if has_history else session.last_position - OPEN_TURN
+    log = select(Logged, _STANDING, session=session.id, after=after)
     # A bare number is masked or not by the question before it, which the client may not resend.
     said = [] if has_history else [message.body for message in log if message.role == "assistant"]
     sent = masked(chat, after=said[-1] if said else None)
 
     known, kept = align([Key.of(m.body) for m in log], [Key.of(body) for body in sent])
-    if not end_user.on_hold:
-        _retract(session, log[kept:])
+    if log[kept:] and not end_user.on_hold:
+        _retract(session, list(session.messages.filter(id__in=[m.id for m in log[kept:]])))
         del log[kept:]
     if session.trimmed:  # The client's history may hold what was erased or purged.
         known = max(known, _last_words(sent))
@@ -48,13 +71,14 @@ def open_turn(user_id: str, session_id: str, chat: Sequence[Body]) -> OpenTurn:
     if end_user.on_hold:
         return OpenTurn(session, sent[_turn_start(sent) :])
 
-    bodies = [message.visible_body or {} for message in log] + [message.body for message in new]
+    queued = bool(new and log) and log[-1].role == new[0].role == "user"
+    log += [Logged(message.id, message.position, message.role, message.body) for message in new]
+    bodies = [message.redacted or message.body for message in log]
     start = _turn_start(bodies)
     if sent[-1]["role"] == "user":
         # A message that failed, perhaps for its size, is history now and no part of this turn.
         start = max(start, len(bodies) - len(sent))
-    queued = bool(new and log) and log[-1].role == new[0].role == "user"
-    return OpenTurn(session, bodies[start:], _last_usable([*log, *new][:start]), queued)
+    return OpenTurn(session, bodies[start:], _last_usable(log[:start]), queued)
 
 
 @transaction.atomic
@@ -71,13 +95,6 @@ def close_turn(turn: OpenTurn, reply: Body | None) -> None:
     append_to(session, [reply])
 
 
-def _standing_messages(session: Session, *, whole: bool) -> list[Message]:
-    messages = session.messages.exclude(role__in=PROMPT_ROLES).select_related("redaction")
-    if not whole:
-        messages = messages.filter(position__gt=session.last_position - OPEN_TURN)
-    return [message for message in messages.order_by("position") if message.visible_body]
-
-
 def _last_words(bodies: Sequence[Body]) -> int:
     return max((n for n, body in enumerate(bodies) if body["role"] == "user"), default=0)
 
@@ -90,7 +107,7 @@ def _turn_start(bodies: Sequence[Body]) -> int:
     return start
 
 
-def _last_usable(history: Sequence[Message]) -> int:
+def _last_usable(history: Sequence[Logged]) -> int:
     """Its last position, short of tool calls that were given up on, which models refuse."""
     answered: set[str] = set()
     for message in reversed(history):
@@ -103,8 +120,6 @@ def _last_usable(history: Sequence[Message]) -> int:
 
 def _retract(session: Session, messages: list[Message]) -> None:
     """Hide messages that the client has replaced, and archive what was learnt from them alone."""
-    if not messages:
-        return
     show_only(dict.fromkeys(messages))
     session.refresh_from_db()  # Its summary may have been rewound.
     for memory in resting_on(messages).filter(status=Status.ACTIVE):

@@ -225,6 +225,7 @@ def test_a_reply_in_parts_is_recorded_by_its_text(bot, model):
         {"choices": [{"message": "Hello."}]},
         {"choices": [{"message": {"content": 7}}]},
         {"choices": [{"message": {"tool_calls": [None]}}]},
+        {"choices": [{"message": {"tool_calls": [{"id": "a", "function": "track"}]}}]},
         b"<html>",
     ],
 )
@@ -232,6 +233,12 @@ def test_a_reply_in_no_known_format_is_a_bad_gateway(bot, model, body):
     model.will("chat", Answer(body=body))
     assert KEY not in str(ok(chat(bot, user("hi")), 502))
     assert log() == ["hi"]
+
+
+def test_an_infinite_log_probability_is_no_error(bot, model):
+    choice = {"message": assistant("Yes"), "logprobs": float("-inf")}
+    model.will("chat", Answer(body={"choices": [choice]}))
+    assert ok(chat(bot, user("hi"), model=None))["choices"][0]["message"] == assistant("Yes")
 
 
 def test_a_stream_that_finishes_in_an_error_records_no_reply(bot, model):

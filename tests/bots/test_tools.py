@@ -32,6 +32,11 @@ def test_a_model_remembers_finds_and_replaces(bot):
     assert (result["memory_id"], result["text"]) == (new["memory_id"], "Lives in Faro")
 
 
+def test_a_null_argument_is_left_out_and_a_number_is_a_query(bot):
+    call(bot, "remember", content="订单7731要开发票", type=None, replace=None)
+    assert call(bot, "search_user_memory", query=7731, limit=None)["results"]
+
+
 def test_forget_archives_hides_the_words_behind_it_and_can_be_undone(bot, say, settle):
     say("mei", "chat-1", "My parrot is called Kiwi.")
     close(bot, "chat-1")
