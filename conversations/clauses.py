@@ -40,6 +40,11 @@ _ABOUT_SELF = cue(
     "^my|^our|^i'm|^im|^please|(?:i|we) (?:am|have|own|live|work|use|drive|wear|pay|take|can't)",
     "^我|^本人|^请",
 )
+# However few its words, a permission may lift a rule.
+_PERMITS = cue(
+    r"(?:you (?:can|may)|feel free to|(?:ok|okay|fine) to)(?: \w+){1,2} (?:me|my|us)",
+    "可以[再给]+我",
+)
 _POLICY_WORDS = frozenset(
     keywords("never always remember store keep customer information 记住 记录 保存 客户 信息 不要")
 )
@@ -145,6 +150,8 @@ def _is_informative(quote: str, draft: Draft, turn: Turn) -> bool:
     folded, words = fold(quote), set(content_words(quote))
     if any(character.isdigit() for character in quote):
         return len(words) > 1 or is_bare_correction(quote)
+    if _PERMITS.search(folded):
+        return True
     if _ABOUT_ELSE.match(folded):
         return is_requirement(quote) and bool(re.match("it|you|i'm|[我你您]", folded))
     if is_requirement(quote):

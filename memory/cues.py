@@ -31,10 +31,12 @@ _RULE = cue(
     r"|must|mustn't|(?<!\bi )(?<!\bwe )(?<!you )ha(?:s|ve) to|make sure|forbid\w*|prohibit\w*"
     r"|(?:i|we) refuse|(?:please|(?:could|can|rather) you) (?:not|didn't)"
     rf"|{_OPENING}(?:don't|dont|do not|never|always|only|avoid|stop)"
-    rf"|{_OPENING}(?:no [a-z]{{3,}}|nothing (?:with|containing))|only(?=,? please|\W{{0,6}}$)"
+    rf"|{_OPENING}(?:no [a-z]{{3,}}|nothing (?:with|containing))"
+    rf"|only(?=,? please|\W{{0,6}}$)"
     r"|(?:i|we|you)(?: can| should)? (?:only|never) \w+|can only|should (?:always|never)"
     # What is to hold from here on.
-    r"|from now on|going forward|in future|no circumstances|at all times|(?:every time|whenever) you"
+    r"|from now on|going forward|in future|no circumstances|at all times"
+    r"|(?:every time|whenever) you"
     r"|(?:all|every)(?: \w+){1,3} (?:needs? to|should)",
     "过敏|不耐受|忌口|素食者|吃素|清真|(?<![吃喝])不[吃喝]|[吃喝]不了|不方便[接收]"
     "|(?<!能)不能[吃喝有超接放含晚低高]|不接受|不想要|不希望|从来?不"
