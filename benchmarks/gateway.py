@@ -73,7 +73,8 @@ def _first_token(model: OpenAI, messages: list[Any], **session: str) -> float:
     chunks = model.chat.completions.create(
         model="scripted", messages=messages, stream=True, extra_body={"user_id": 0, **session}
     )
-    return [time.perf_counter() - started for chunk in chunks if chunk.choices[0].delta.content][0]
+    # Read to the end, since a dropped stream records no reply.
+    return min(time.perf_counter() for chunk in chunks if chunk.choices[0].delta.content) - started
 
 
 def _context_and_write(client: Client, session_id: str, question: dict[str, str]) -> float:
