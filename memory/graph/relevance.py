@@ -20,13 +20,15 @@ _PLAIN = """
 have make take give thing time people good small table water run open with number
 时间 东西 进行 可以 一个 好 桌子 打开 问题 数字
 """
-UNRELATED, SYNONYM = -0.05, 0.6
+UNRELATED, SYNONYM = 0.0, 0.6
 # The same word counts 1, a listed synonym less, and nearness of vectors less again.
 MEANING, NEARNESS = 0.8, 0.7
 MAX_NEW_WORDS = 48  # Embedded in one call. The rest match by spelling until a later walk.
 MAX_REMEMBERED = 20_000
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+# To an embedder "treated by" is like "beaten by", and 位于 like 过敏于, for their endings alone.
+_PARTICLE = re.compile(r" (?:after|at|by|for|from|in|of|on|to|with)$|(?<=..)[于了过到]$")
 # A graph has few predicates and questions reuse few words. Keyed by hash, so as to keep no text.
 _vectors: dict[int, np.ndarray] = {}
 
@@ -84,8 +86,8 @@ def _centre(model: Embedder) -> np.ndarray:
     return model.queries(_PLAIN.split()).mean(axis=0)
 
 
-def _embed(words: list[str]) -> np.ndarray:
-    model = embedder()
+def _embed(phrases: list[str]) -> np.ndarray:
+    model, words = embedder(), [_PARTICLE.sub("", phrase) for phrase in phrases]
     keys = {word: hash((model.identity, word)) for word in words}
     known = {
         word: vector for word, key in keys.items() if (vector := _vectors.get(key)) is not None

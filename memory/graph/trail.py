@@ -14,8 +14,8 @@ NAME_CUE = 0.5  # The share that a cue pays for being in an entity's name, not i
 # Questions nest outwards from the name, as in "the owner of the maker of X" and X的厂家的老板.
 OUT_OF_TURN = 0.5  # What is left of a cue once one farther out on its side has been used.
 SKIPPING = 0.8  # What is left of a cue for each that is passed over on the way to it.
-HOP = 0.15
-BACKWARDS = 0.12
+HOP = 0.12
+BACKWARDS = 0.2
 
 
 class Trail(NamedTuple):
@@ -55,8 +55,9 @@ class Trail(NamedTuple):
         toll: float,
         named: bool,
     ) -> "Trail":
-        gain, cue = _best(offers, relevance.of_predicate(step.edge.predicate))
-        paid = {cue} if cue else set()
+        matches = relevance.of_predicate(step.edge.predicate)
+        gain, cue = _best(offers, matches)
+        paid = _phrase(cue, matches) if cue else set()
         if named:
             gain += _worth(step.to)
         else:
@@ -76,6 +77,12 @@ class Trail(NamedTuple):
 def _best(offers: dict[Cue, float], matches: Matches) -> tuple[float, Cue | None]:
     bids = [(offers[cue] * strength, cue) for cue, strength in matches if cue in offers]
     return max(bids) if bids else (0, None)
+
+
+def _phrase(cue: Cue, matches: Matches) -> set[Cue]:
+    """With the cues beside it that the predicate spells too: 竞争对手 is two cues and one step."""
+    spelt = (other for other, strength in matches if strength == 1 and other.text != cue.text)
+    return {cue, *(other for other in spelt if abs(other.position - cue.position) <= 2)}
 
 
 def _worth(node: str) -> float:

@@ -68,6 +68,13 @@ def test_a_relation_is_found_by_other_words_than_its_own(mei, state):
     assert best("Who manufactures what I purchased?", mei) == wanted
 
 
+def test_a_predicate_of_two_words_answers_for_both_in_one_step(mei, state):
+    asked = [("北店", "竞争对手", "南店"), ("南店", "审计方", "安信")]
+    state(mei, *asked, ("南店", "竞争对手", "东店"), ("东店", "审计方", "永华"))
+
+    assert said(find_paths("北店的竞争对手的审计方是谁？", mei.id)[0]) == asked
+
+
 def test_words_alone_serve_while_the_embedder_is_down(mei, state, monkeypatch):
     def down():
         raise EmbeddingUnavailable
