@@ -1,15 +1,16 @@
-"""Scores that do not depend on the machine."""
+"""What is found and kept, on each set of data."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from benchmarks import datasets
-from benchmarks.bench import LIMIT, Bench, timed
+from benchmarks.bench import LIMIT, Bench, context, search, timed
 from benchmarks.datasets import Passage
-from benchmarks.report import Figure, latency
+from benchmarks.report import Figure, latency, ratio
 from bots.evaluation import scoring
 from bots.evaluation.cases import Customer
 from bots.evaluation.client import Client
+from conversations.turns import text_of
 from tenants.models import Role
 
 FUSION_POOL = 100
@@ -31,6 +32,15 @@ def retention(bench: Bench) -> Iterator[Figure]:
         scoring.replay(client, customers)
         client.settle()
         yield Figure(f"Retention, {language}", scoring.mean(scoring.retention(client, customers)))
+        # These sessions overflow the budget, so each call condenses some 150 turns.
+        asked = [
+            (user, text_of(message.model_dump()))
+            for user, customer in enumerate(customers)
+            for message in customer.sessions[0].messages[:20:2]
+        ]
+        searches, contexts = (timed(partial(call, client), asked) for call in (search, context))
+        yield from latency(f"Context of a long session, {language},", contexts)
+        yield ratio(f"Its p50 over that of a search, {language}", contexts, searches, 50)
 
 
 def xquad(bench: Bench) -> Iterator[Figure]:

@@ -7,7 +7,8 @@ from typing import Any
 from uuid import UUID
 
 from conversations.log import on_speakers_clock
-from conversations.turns import text_of
+from conversations.spoken import secrets_among
+from conversations.turns import Body, text_of
 from memory.models import MemoryType, Status
 from tenants.scope import select
 
@@ -28,6 +29,7 @@ class MemoryRecord:
     speaker: str
     metadata: dict[str, Any]
     sources: list[dict[str, Any]]
+    utc_offset: int | None  # Of the latest source.
     created_at: datetime
     valid_from: datetime
     valid_until: datetime | None
@@ -66,6 +68,11 @@ class MessageRecord:
     created_at: datetime
     unread: bool  # No extraction has weighed it yet.
     quotes: dict[UUID, str]  # For each memory that came from it, the words that it quotes.
+    asked: str  # If it is a short answer: the bot's words before it.
+
+    def gives_secret(self, excerpt: str) -> bool:
+        """Whether these words of it hold a password, which must not reach another conversation."""
+        return any(secrets_among([excerpt], self.asked))
 
 
 def _active(memory: str) -> str:
@@ -76,14 +83,7 @@ def _active(memory: str) -> str:
 _MEMORIES = f"""
     SELECT m.id, person.external_id, m.content, m.type, m.subject, m.importance,
         CASE WHEN m.status = 'active' AND m.expires_at <= now() THEN 'expired' ELSE m.status END,
-        m.speaker, m.metadata,
-        (SELECT coalesce(jsonb_agg(source), '[]') FROM (
-            SELECT message.id, message.external_id AS message_id, cited.quote,
-                (SELECT external_id FROM conversations_session WHERE id = session_id) AS session_id
-            FROM memory_citation cited, LATERAL (
-                SELECT * FROM conversations_message WHERE id = cited.message_id OFFSET 0) message
-            WHERE cited.memory_id = m.id ORDER BY message.created_at DESC LIMIT {MAX_SOURCES}
-        ) source),
+        m.speaker, m.metadata, coalesce(said.sources, '[]'), said.offsets[1],
         m.created_at, m.valid_from, m.valid_until, m.last_said_at, m.last_accessed_at, m.expires_at,
         m.superseded_by_id, m.actor,
         ARRAY(
@@ -102,7 +102,20 @@ _MEMORIES = f"""
         LATERAL (SELECT * FROM memory_memory WHERE id = wanted.id OFFSET 0) m
         LEFT JOIN LATERAL (
             SELECT external_id, on_hold FROM tenants_enduser WHERE id = m.end_user_id OFFSET 0
-        ) person ON true
+        ) person ON true,
+        LATERAL (
+            SELECT jsonb_agg(source) AS sources, array_agg(utc_offset) AS offsets FROM (
+                SELECT message.utc_offset, jsonb_build_object(
+                    'id', message.id, 'message_id', message.external_id, 'quote', cited.quote,
+                    'session_id',
+                    (SELECT external_id FROM conversations_session WHERE id = session_id)
+                ) AS source
+                FROM memory_citation cited, LATERAL (
+                    SELECT * FROM conversations_message WHERE id = cited.message_id OFFSET 0
+                ) message
+                WHERE cited.memory_id = m.id ORDER BY message.created_at DESC LIMIT {MAX_SOURCES}
+            ) latest
+        ) said
     WHERE m.tenant_id = %(tenant)s AND person.on_hold IS NOT TRUE
 """
 _BY_ID = _MEMORIES.format(ids="%(ids)s::uuid[]")
@@ -129,7 +142,12 @@ _MESSAGES = """
     SELECT m.id, m.external_id, session.external_id, m.role,
         coalesce((SELECT body FROM conversations_redaction WHERE message_id = m.id), m.body),
         m.metadata, m.created_at, m.utc_offset, m.position > session.extracted_through,
-        (SELECT jsonb_object_agg(memory_id, quote) FROM memory_citation WHERE message_id = m.id)
+        (SELECT jsonb_object_agg(memory_id, quote) FROM memory_citation WHERE message_id = m.id),
+        coalesce((
+            SELECT right(body->>'content', 500) FROM conversations_message
+            WHERE m.role = 'user' AND m.tokens < 50
+                AND session_id = m.session_id AND position = m.position - 1 AND role = 'assistant'
+        ), '')
     FROM unnest(%(ids)s::uuid[]) wanted (id),
         LATERAL (SELECT * FROM conversations_message WHERE id = wanted.id OFFSET 0) m,
         LATERAL (SELECT * FROM conversations_session WHERE id = m.session_id OFFSET 0) session
@@ -157,16 +175,21 @@ def read_messages(ids: Collection[UUID]) -> dict[UUID, MessageRecord]:
     return {message.id: message for message in found}
 
 
-def _message(*columns: Any) -> MessageRecord:
-    id, message_id, session_id, role, body, metadata, said_at, offset, unread, quotes = columns
+def _message(
+    id: UUID,
+    message_id: str | None,
+    session_id: str,
+    role: str,
+    body: Body,
+    metadata: dict[str, Any],
+    created_at: datetime,
+    utc_offset: int | None,
+    unread: bool,
+    quotes: dict[str, str] | None,
+    asked: str,
+) -> MessageRecord:
+    said_at = on_speakers_clock(created_at, utc_offset)
+    cited = {UUID(memory): quote for memory, quote in (quotes or {}).items()}
     return MessageRecord(
-        id=id,
-        message_id=message_id,
-        session_id=session_id,
-        role=role,
-        content=text_of(body),
-        metadata=metadata,
-        created_at=on_speakers_clock(said_at, offset),
-        unread=unread,
-        quotes={UUID(memory): quote for memory, quote in (quotes or {}).items()},
+        id, message_id, session_id, role, text_of(body), metadata, said_at, unread, cited, asked
     )

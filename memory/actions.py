@@ -99,7 +99,7 @@ def _build(end_user: EndUser | None, draft: Draft, actor: Actor) -> Memory:
 
 
 def _already_known(candidate: Memory, versions: list[Memory]) -> Memory | None:
-    """The active memory of these words, or a retired one that was still true when they were said."""
+    """The active memory of these words, or a retired one that still held when they were said."""
     active = (memory for memory in versions if memory.status == Status.ACTIVE)
     past = (m for m in versions if m.valid_until and candidate.last_said_at < m.valid_until)
     return next(active, None) or next(past, None)

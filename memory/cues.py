@@ -129,8 +129,8 @@ _RECALL = cue(
     r"remember|recall|remind me (?:what|of|which)|last (?:time|chat|conversation)|earlier"
     r"|previous(?:ly)?|as usual"
     r"|(?:i|we|you)(?:'ve| have| already)? (?:told|said|mentioned|discussed|talked|promised|asked)"
-    r"|did (?:i|we)|(?:my|the) usual|as before|the other day|about me",
-    "上次|上回|上一次|之前|以前|先前|记得|记不记得|说过|提过|提到过|聊过|告诉过|老样子|照旧|那天",
+    r"|did (?:i|we|you (?:say|promise))|(?:my|the) usual|as before|the other day|about me",
+    "上次|上回|上一次|之前|以前|先前|记得|记不记得|说过|提过|提到过|聊过|告诉过|答应|老样子|照旧|那天",
 )
 _POINTER = cue(
     "it|that|this|those|these|them|ones?|same|other|former|latter|what about|how about",

@@ -22,6 +22,7 @@ from search.tokens import clip
 
 HITS = 9  # Beyond the limit on memories: room for messages, documents and what is shown already.
 FEWEST = 3  # How many come, however weak, when the customer asks what is remembered.
+NEAR_BEST = 0.55  # Beside a clear answer, what scores under this share of it is noise.
 LATEST_TASKS = 3
 PREVIOUS_TURN_TOKENS = 60
 
@@ -66,7 +67,13 @@ def start_recall(
         unconditional = 0 if not eager else asked.limit if asked.recall == "always" else FEWEST
         standing = {memory.id for memory in recalled.standing}
         others = [h for h in answer.hits if h.item_id not in standing and h.source in PERSONAL]
-        hits = [hit for hit in answer.hits if hit.relevant or hit in others[:unconditional]]
+        # The query may itself be in the log by now, and is no measure of a good answer.
+        best = max((hit.score for hit in answer.hits if hit.text != query), default=0)
+        hits = [
+            hit
+            for hit in answer.hits
+            if (hit.relevant and hit.score >= NEAR_BEST * best) or hit in others[:unconditional]
+        ]
         loaded = load(hits, known=[*recalled.standing, *recalled.latest])
         recalled.results = latest_first(loaded, add_missing=Source.MEMORIES in asked.sources)
         recalled.memories, recalled.degraded = loaded.memories, answer.degraded

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
+from typing import NamedTuple
 from uuid import UUID
 
 from bots.context.notes import OUTDATED, Note, Section, memory_line, quote, said
 from bots.context.recall import Recalled
+from bots.context.verbatim import Step
 from bots.records import MemoryRecord
 from bots.results import Result
 from memory.contradiction import overrides
-from memory.cues import has_secret, is_small_talk
+from memory.cues import is_question, is_small_talk
 from memory.models import MemoryType, Speaker, Status
+from memory.statements import statements
 from memory.words import content_words
 from search.models import Source
 
@@ -23,13 +26,35 @@ _ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 Statement = tuple[datetime, str]
 
 
-class Selection:
-    """Notes in order of need. Each is made knowing the ones before it."""
+class Chosen(NamedTuple):
+    standing: list[Note]
+    relevant: list[Note]  # Most needed first.
+
+    @property
+    def all(self) -> list[Note]:
+        return self.standing + self.relevant
+
+
+def choose(
+    recalled: Recalled,
+    verbatim: Sequence[Step],
+    *,
+    query: str = "",
+    fresh: Sequence[Statement] = (),
+    limit: int = 5,
+) -> Chosen:
+    """The notes to add to these turns. `fresh` is what the customer has just said."""
+    visible = {turn.id for step in verbatim for turn in step.whole_turns}
+    selection = _Selection(recalled, query, fresh, visible, limit)
+    return Chosen(selection.standing(), selection.relevant())
+
+
+class _Selection:
+    """Makes each note knowing the ones before it."""
 
     def __init__(
         self,
         recalled: Recalled,
-        *,
         query: str,
         fresh: Sequence[Statement],
         visible: set[UUID],
@@ -69,22 +94,18 @@ class Selection:
     ) -> Note | None:
         if memory.id in self.noted or memory.status != Status.ACTIVE:
             return None
-        if rivals := self._rivals(memory):
-            group = sorted([memory, *rivals], key=lambda each: each.recency, reverse=True)
-            self.noted.update(each.id for each in group)
-            line = " versus ".join(map(memory_line, group))
-            overridden = self._is_overridden(group[0])
-            line += OUTDATED * overridden
-            return Note(
-                Section.CONFLICTS, line, () if overridden else group, result, _quotes(group)
-            )
-        self.noted.add(memory.id)
-        if any(message_id in self.visible for message_id, _ in _quotes([memory])):
+        group = sorted([memory, *self._rivals(memory)], key=lambda m: m.recency, reverse=True)
+        self.noted.update(each.id for each in group)
+        holding = [each for each in group if not self._is_overridden(each)]
+        if len(holding) > 1:
+            line = " versus ".join(map(memory_line, holding))
+            return Note(Section.CONFLICTS, line, holding, result, _quotes(holding))
+
+        shown = (holding or group)[0]
+        if any(message_id in self.visible for message_id, _ in _quotes([shown])):
             return None
-        line = memory_line(memory, result.hit.text if result else None)
-        if self._is_overridden(memory):
-            return Note(section, line + OUTDATED, (), result)
-        return Note(section, line, [memory], result, _quotes([memory]))
+        line = memory_line(shown, result.hit.text if result and shown is memory else None)
+        return Note(section, line + OUTDATED * (not holding), holding, result, _quotes(holding))
 
     def _rivals(self, memory: MemoryRecord) -> list[MemoryRecord]:
         rivals = filter(None, map(self.recalled.memories.get, memory.rivals))
@@ -104,10 +125,11 @@ class Selection:
         for memory in result.memories:
             if memory.id in self.noted or memory.status == Status.ARCHIVED:
                 text = text.replace(message.quotes[memory.id], "…")
-        shortened = text != result.hit.text
-        if text in self.said or text == self.query or has_secret(text) or is_small_talk(text):
+        if text in self.said or text == self.query or message.gives_secret(text):
             return None
-        if shortened and len(content_words(text)) < 3:
+        if text != result.hit.text and (message.role != "user" or len(content_words(text)) < 3):
+            return None  # The memory has said what mattered.
+        if is_small_talk(text) or (message.role != "user" and _only_asks(text)):
             return None
         self.said.add(text)
         stale = stale or self._changed_since(message.created_at, text)
@@ -120,6 +142,10 @@ class Selection:
 
     def _changed_since(self, moment: datetime, text: str) -> bool:
         return any(when > moment and overrides(later, text) for when, later in self.fresh)
+
+
+def _only_asks(text: str) -> bool:
+    return is_question(text) and all(is_question(s) or is_small_talk(s) for s in statements(text))
 
 
 def _quotes(memories: list[MemoryRecord]) -> list[tuple[UUID, str]]:

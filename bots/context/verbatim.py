@@ -17,6 +17,11 @@ class Step:
     turns: list[Turn]
     messages: list[Body]
     tokens: int
+    clipped: bool = False
+
+    @property
+    def whole_turns(self) -> list[Turn]:
+        return [] if self.clipped else self.turns
 
 
 def steps_of(turns: Sequence[Turn]) -> list[Step]:
@@ -108,7 +113,7 @@ def _cut(step: Step, allowance: int) -> Step:
         else message | {"content": clip(_as_text(message["content"]), allowance)}
         for message in step.messages
     ]
-    return Step(step.turns, messages, sum(map(tokens_of, messages)))
+    return Step(step.turns, messages, sum(map(tokens_of, messages)), messages != step.messages)
 
 
 def _as_text(content: str | list[Body]) -> str:

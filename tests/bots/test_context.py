@@ -1,14 +1,15 @@
 import json
 import uuid
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bots.context import ContextRequest
-from bots.context.assembly import pack
+from bots.context.packing import pack
 from bots.context.recall import Recalled
+from bots.context.selection import choose
 from bots.context.verbatim import steps_of
 from bots.records import standing_memories
 from conversations.summary import Summary
@@ -171,6 +172,31 @@ def test_contradicting_memories_are_listed_newest_first_and_the_bot_is_told_to_a
     assert "Ask the customer" in text_in(reply)
 
 
+def test_saying_the_older_of_two_values_again_settles_which_is_shown(bot, settle):
+    remember(bot, "我的预算是20万")
+    remember(bot, "我的预算是30万")
+    settle()
+
+    reply = context(bot, "对了，我的预算是20万")
+    assert [memory["content"] for memory in reply["memories"]] == ["我的预算是20万"]
+    assert "30万" not in text_in(reply)
+
+
+def test_a_memory_is_dated_on_the_speakers_clock(bot, say, settle):
+    when = datetime.fromisoformat("2026-05-02T00:30:00+08:00")
+    say("mei", "chat-1", {"role": "user", "content": "我对花生过敏。", "created_at": when})
+    close(bot, "chat-1")
+    settle()
+    assert '2026-05-02 customer: "我对花生过敏' in text_in(context(bot, "thanks"))
+
+
+def test_asked_what_it_promised_the_bot_is_reminded(bot, say, settle):
+    say("mei", "chat-1", "The kettle leaks.", bot_says("We will refund 30 euros by Friday."))
+    close(bot, "chat-1")
+    settle()
+    assert 'bot promised: "We will refund 30' in text_in(context(bot, "what did you promise me?"))
+
+
 def test_a_vague_query_is_searched_with_the_turn_before_it(bot, say, settle):
     remember(bot, "家里的沙发是两米宽的")
     remember(bot, "每周三下午去游泳")
@@ -203,6 +229,7 @@ def test_a_recalled_instruction_stays_one_quoted_line(bot, say, settle):
 
 def test_a_password_is_not_recalled_into_a_later_conversation(bot, say, settle):
     say("mei", "chat-1", "My password is hunter2-77")
+    say("mei", "chat-2", bot_says("What is your password?"), "hunter22xyz")
     settle()
     assert "hunter2" not in json.dumps(context(bot, "what is my password?"))
 
@@ -267,9 +294,9 @@ def test_any_history_fits_any_budget_with_calls_and_results_together(
         Turn(uuid.uuid4(), n, body["role"], body, text_of(body), tokens_of(body), now)
         for n, body in enumerate(bodies, 1)
     ]
-    asked, summary = ContextRequest("mei", max_tokens=budget), Summary(progress=tuple(lines))
+    summary = Summary(progress=tuple(lines))
 
-    packed = pack(asked, "", summary, steps_of(turns), Recalled(constraints), [])
+    packed = pack(summary, steps_of(turns), partial(choose, Recalled(constraints)), budget)
 
     assert size(packed.messages) <= packed.tokens <= budget
     awaited = []
