@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from compliance import deadlines, erasure, inventory
 from compliance.models import WAITING, DeletionRequest, LegalHold, PersonRecord, Stage
+from search import outbox
+from search.models import Entry
 from tenants import audit
 from tenants.audit import SYSTEM, Actor
 from tenants.errors import Refused
@@ -154,6 +156,8 @@ def release_hold(hold: LegalHold, *, actor: Actor) -> LegalHold:
         if request := approved.first():
             erasure.erase_rows(request, end_user, at=timezone.now())
             hold.refresh_from_db()
+        else:  # Nothing of theirs was embedded while they were held.
+            outbox.owe(Entry.objects.filter(end_user=end_user).only("id"))
     return hold
 
 

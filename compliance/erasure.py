@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from compliance import inventory, ledger, receipts
+from compliance import inventory, receipts
 from compliance.models import DeletionRequest, Stage
 from search.milvus import VectorsUnavailable
 from search.removal import erase_vectors
-from tenants import audit
+from tenants import audit, ledger
 from tenants.audit import SYSTEM
 from tenants.background import nudge
 from tenants.locks import try_lock

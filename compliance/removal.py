@@ -4,10 +4,10 @@ from django.apps import apps
 from django.db import transaction
 from django.utils import timezone
 
-from compliance import ledger
 from compliance.inventory import delete_rows
 from search.rebuild import drop_collections
 from search.sync import writer_lock
+from tenants import ledger
 from tenants.errors import Refused
 from tenants.models import ApiKey, EndUser, RateWindow, Tenant, TenantModel, allow_log_deletion
 from tenants.scope import current_tenant

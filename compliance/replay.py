@@ -1,6 +1,6 @@
-"""Erasing again whoever a restored backup has brought back."""
+"""Erasing again whatever a restored backup has brought back."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
@@ -8,32 +8,54 @@ from django.utils import timezone
 
 from compliance import erasure
 from compliance.actions import lock_records
-from compliance.ledger import Line, PersonErased
 from compliance.models import WAITING, DeletionRequest, LegalHold
 from compliance.removal import delete_tenant
+from conversations.forgetting import delete_memory, delete_session
+from conversations.models import Session
+from memory.models import Memory
 from tenants import audit
 from tenants.audit import Actor
+from tenants.errors import Refused
+from tenants.ledger import Line, PersonErased, RowsDeleted, TenantErased
 from tenants.models import EndUser, ErasureMark, Tenant
 from tenants.people import claim_end_user, person_hash
 from tenants.scope import tenant_scope
 
 
-def replay(lines: Iterable[Line], *, actor: Actor) -> tuple[int, int]:
-    """Returns how many people and how many tenants had come back. Safe to repeat."""
+def replay(lines: Iterable[Line], *, actor: Actor) -> Counter[str]:
+    """Counts the `people`, `tenants` and `rows` that went again, and rows that are `held`."""
     by_tenant = defaultdict(list)
     for line in lines:
         by_tenant[line.tenant].append(line)
-    people = tenants = 0
+    again: Counter[str] = Counter()
     for tenant in Tenant.objects.filter(id__in=by_tenant):
-        erasures = [line for line in by_tenant[tenant.id] if isinstance(line, PersonErased)]
         with tenant_scope(tenant):
-            if len(erasures) < len(by_tenant[tenant.id]):
+            if any(isinstance(line, TenantErased) for line in by_tenant[tenant.id]):
                 delete_tenant(replaying=True)
-                tenants += 1
-            else:
-                user_ids = _user_ids()
-                people += sum(_replay(line, user_ids.get(line.person), actor) for line in erasures)
-    return people, tenants
+                again["tenants"] += 1
+                continue
+            user_ids = _user_ids()
+            for line in by_tenant[tenant.id]:
+                if isinstance(line, PersonErased):
+                    again["people"] += _replay(line, user_ids.get(line.person), actor)
+                elif isinstance(line, RowsDeleted):
+                    try:
+                        again["rows"] += _delete_again(line, actor)
+                    except Refused:
+                        again["held"] += 1
+    return again
+
+
+def _delete_again(line: RowsDeleted, actor: Actor) -> bool:
+    if line.kind == "sessions":
+        if session := Session.objects.filter(id__in=line.ids).first():
+            delete_session(session, actor=actor)
+        return session is not None
+    versions, found = Memory.objects.filter(id__in=line.ids), False
+    while memory := versions.first():  # Each takes its earlier versions with it.
+        delete_memory(memory, actor=actor)
+        found = True
+    return found
 
 
 def _user_ids() -> dict[str, str]:

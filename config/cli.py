@@ -16,7 +16,7 @@ from django.utils.log import configure_logging
 # These need no store, or see to it themselves.
 STANDALONE = {
     *("check", "compilemessages", "diffsettings", "makemessages", "makemigrations", "spectacular"),
-    *("demo", "doctor", "restore", "serve"),
+    *("demo", "doctor", "restore", "serve", "verify_receipt"),
 }
 # These only watch over other processes or a clock. Loading the apps would cost each 200 MB.
 WITHOUT_APPS = {"beat", "serve", "web"}

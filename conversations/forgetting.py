@@ -17,7 +17,7 @@ from memory.contradiction import overrides
 from memory.lifecycle import archive, lock_for_change, lock_memory, resting_on
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from search import index
-from tenants import audit
+from tenants import audit, ledger
 from tenants.audit import SYSTEM, Actor
 from tenants.models import AuditEvent, EndUser, ErasureMark, allow_log_deletion
 from tenants.people import bump_revision
@@ -36,6 +36,7 @@ def delete_memory(memory: Memory, *, actor: Actor) -> None:
         redacted = redact_log(log, redactor, {message.id for message in cited})
         _rewind_summaries(end_user, redactor)
         _delete_triples(end_user, redactor)
+    ledger.note_deletion("memories", [version.id for version in versions])
     _destroy(versions)
     if memory.status != Status.SUPERSEDED:
         _archive_twins(memory, actor)
@@ -51,6 +52,7 @@ def delete_session(session: Session, *, actor: Actor) -> None:
     messages = list(session.messages.all())
     counts = {"messages": len(messages), "memories": len(memories)}
     audit.record("session.deleted", session, actor=actor, **counts)
+    ledger.note_deletion("sessions", [session.id])
     _destroy(memories)
     _delete_messages(messages)
     _delete_emptied(session)

@@ -43,7 +43,10 @@ def write(
     outdated = [row.id for row in rows if row.id in known and known[row.id].digest != row.digest]
     vectors = {id: row.vector for id, row in known.items() if id not in outdated}
 
-    passages = {id: entry.passage() for id, entry in entries.items() if id not in vectors}
+    # No model may see what a legal hold covers. Its release owes these entries again.
+    held = Entry.objects.filter(id__in=entries, end_user__on_hold=True).values_list("id", flat=True)
+    skipped = {*vectors, *held}
+    passages = {id: entry.passage() for id, entry in entries.items() if id not in skipped}
     embedded = _embed(collection.model, list(dict.fromkeys(passages.values())))
     vectors |= {id: embedded[passage] for id, passage in passages.items() if passage in embedded}
 
@@ -54,13 +57,13 @@ def write(
     milvus.delete(collection, gone)
     milvus.put(collection, ready)
     _note(collection, written=len(ready), deleted=len(gone))
-    return entries.keys() - vectors.keys()
+    return passages.keys() - vectors.keys()
 
 
 def differing(collection: Collection, entry_ids: Sequence[int]) -> set[int]:
     """Those of these entries whose rows are missing or wrong."""
     stored = milvus.fetch(collection, entry_ids)
-    entries = Entry.objects.defer("terms").filter(id__in=entry_ids)
+    entries = Entry.objects.defer("terms").filter(id__in=entry_ids).exclude(end_user__on_hold=True)
     return {entry.id for entry in entries if stored.get(entry.id) != Row.of(entry)}
 
 

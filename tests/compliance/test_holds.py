@@ -3,6 +3,7 @@ import pytest
 from compliance import inventory
 from compliance.actions import place_hold
 from memory.models import Alias, Memory, Triple
+from search import sync
 from tenants.audit import OPERATOR
 from tenants.models import EndUser
 from tests.compliance.people import populate
@@ -94,6 +95,24 @@ def test_an_answer_that_comes_after_a_hold_is_dropped(say, model, settle):
     settle()
 
     assert (model.calls, remembered()) == (1, set())
+
+
+def test_what_is_said_under_a_hold_is_embedded_only_on_release(
+    officer, say, settle, monkeypatch, embedders_by_name
+):
+    seen, embed = [], sync._embed
+    monkeypatch.setattr(sync, "_embed", lambda m, texts: seen.extend(texts) or embed(m, texts))
+    release = hold(officer)
+    say("mei", "chat-1", "My locker is KX-4471")
+    say("omar", "chat-1", "Where is my parcel?")
+    settle()
+    assert seen == ["Where is my parcel?"]
+    assert officer.get("status").json()["failed"] == 0
+
+    officer.post(release)
+    settle()
+
+    assert "My locker is KX-4471" in seen
 
 
 def test_an_erasure_resumes_when_the_last_hold_is_released(file, officer, settle):

@@ -5,11 +5,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import transaction
 
-from compliance import erasure, inventory, ledger
+from compliance import erasure, inventory
 from compliance.actions import approve_request, file_request, place_hold, release_hold
 from compliance.models import DeletionRequest, LegalHold
 from compliance.removal import delete_tenant
+from conversations.forgetting import delete_memory, delete_session
+from conversations.models import Session
+from memory.models import Memory
 from search import milvus, rebuild
+from tenants import ledger
 from tenants.audit import OPERATOR
 from tenants.models import EndUser, Tenant
 from tenants.scope import tenant_scope
@@ -65,6 +69,25 @@ def test_a_replay_finishes_a_request_that_was_held_in_the_backup(tenant):
     assert DeletionRequest.objects.get().status == "erasing"
     assert LegalHold.objects.get().released_at
     assert tables_holding("mei-7f3a") == set()
+
+
+def test_a_replay_deletes_memories_and_sessions_again_unless_they_are_held(
+    django_capture_on_commit_callbacks,
+):
+    mei, omar = populate("mei"), populate("omar")
+    with then_restored(), django_capture_on_commit_callbacks(execute=True):
+        delete_memory(Memory.objects.get(end_user=mei, content="Likes tea"), actor=OPERATOR)
+        delete_session(omar.sessions.get(), actor=OPERATOR)
+    hold = place_hold("omar", reason="Case 12", actor=OPERATOR)
+
+    assert "deleted again: 1." in run("replay_erasures")
+    assert Session.objects.count() == 2
+    release_hold(hold, actor=OPERATOR)
+    assert "deleted again: 1." in run("replay_erasures")
+    assert "deleted again: 0." in run("replay_erasures")
+
+    assert Session.objects.get().end_user == mei
+    assert Memory.objects.get(content="Likes tea").end_user == omar
 
 
 def test_a_replay_spares_someone_who_came_back_after_their_erasure(say):

@@ -5,15 +5,15 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from compliance import ledger
 from compliance.replay import replay
 from search.milvus import VectorsUnavailable
+from tenants import ledger
 from tenants.audit import OPERATOR
 from tenants.management.base import ActionCommand
 
 
 class Command(ActionCommand):
-    help = "After a restore, erase again the people and tenants that the ledger lists."
+    help = "After a restore, erase again all that the ledger lists."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", type=Path, help="default: JIDE_ERASURE_LEDGER")
@@ -25,13 +25,19 @@ class Command(ActionCommand):
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
         try:
-            people, tenants = replay(lines, actor=OPERATOR)
+            again = replay(lines, actor=OPERATOR)
         except VectorsUnavailable as error:
             raise CommandError(f"Run this again once Milvus answers. {error}") from None
         self.stdout.write(
             f"Erasures in the ledger: {len(lines)}. "
-            f"People erased again: {people}. Tenants removed again: {tenants}."
+            f"People erased again: {again['people']}. Tenants removed again: {again['tenants']}. "
+            f"Memories and sessions deleted again: {again['rows']}."
         )
+        if again["held"]:
+            self.stderr.write(
+                f"Memories and sessions kept for a legal hold: {again['held']}. "
+                "Run this again after its release."
+            )
         if unreadable:
             numbers = ", ".join(map(str, unreadable[:20]))
             raise CommandError(

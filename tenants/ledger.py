@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
 from tenants.models import Regime
+from tenants.scope import current_tenant
 
 
 class PersonErased(BaseModel):
@@ -29,7 +32,14 @@ class TenantErased(BaseModel):
     erased_at: AwareDatetime
 
 
-Line = PersonErased | TenantErased
+class RowsDeleted(BaseModel):
+    kind: Literal["memories", "sessions"]
+    tenant: UUID
+    erased_at: AwareDatetime
+    ids: list[UUID]
+
+
+Line = PersonErased | TenantErased | RowsDeleted
 _LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="kind")])
 
 
@@ -41,6 +51,12 @@ def append(line: Line) -> None:
         start = b"" if file.read(1) in (b"", b"\n") else b"\n"
         file.write(start + line.model_dump_json().encode() + b"\n")
         os.fsync(file.fileno())
+
+
+def note_deletion(kind: Literal["memories", "sessions"], ids: list[UUID]) -> None:
+    """Add a line once the transaction commits. A failure is logged, and the deletion stands."""
+    line = RowsDeleted(kind=kind, tenant=current_tenant().id, erased_at=timezone.now(), ids=ids)
+    transaction.on_commit(lambda: append(line), robust=True)
 
 
 def read(path: Path) -> tuple[list[Line], list[int]]:
