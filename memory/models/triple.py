@@ -50,6 +50,7 @@ class Triple(TenantModel):
             ),
         ]
         indexes = [
+            models.Index(fields=["tenant", "-created_at"], name="triple_by_time"),
             models.Index(_OWNER, "subject_key", "predicate_key", name="triple_from"),
             models.Index(_OWNER, "object_key", "predicate_key", name="triple_to"),
             # POSIX is C by another name, which lets a query insist on this index. Postgres expects
