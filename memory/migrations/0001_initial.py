@@ -488,6 +488,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="triple",
+            index=models.Index(fields=["tenant", "-created_at"], name="triple_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="triple",
             index=models.Index(
                 django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
                 models.F("subject_key"),
