@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import graph, load, quality, report, scale, speed
+from benchmarks import admin, gateway, graph, load, quality, report, routes, scale, speed
 from benchmarks.bench import Bench, serving
 from bots.evaluation.errors import EvaluationError
 
@@ -18,13 +18,17 @@ PARTS = {
     "xquad": quality.xquad,
     "fusion": quality.fusion,
     "rerank": quality.rerank,
+    "gateway": gateway.gateway,
     "bots": load.concurrent_bots,
     "import": load.during_an_import,
+    "routes": routes.routes,
     "growth": scale.growth,
     "one-user": scale.one_user,
     "documents": scale.documents,
     "graph": graph.graph,
+    "admin": admin.pages,
     "tenants": load.many_tenants,
+    "commands": routes.commands,
 }
 
 

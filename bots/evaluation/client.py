@@ -28,10 +28,10 @@ class Client:
         self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
 
     def post(self, route: str, **body: Any) -> Any:
-        return self._call("POST", route, json.dumps(body).encode())
+        return self.call("POST", route, json.dumps(body).encode())
 
     def get(self, route: str) -> Any:
-        return self._call("GET", route, None)
+        return self.call("GET", route)
 
     def status(self) -> dict[str, int]:
         return self.get("status")
@@ -51,7 +51,7 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
-    def _call(self, method: str, route: str, body: bytes | None) -> Any:
+    def call(self, method: str, route: str, body: bytes | None = None) -> Any:
         try:
             try:
                 status, reply = self._exchange(method, route, body)
@@ -62,14 +62,14 @@ class Client:
             raise EvaluationError(f"{self.url} does not answer: {error}") from None
         if status == HTTPStatus.TOO_MANY_REQUESTS:
             time.sleep(1)
-            return self._call(method, route, body)
+            return self.call(method, route, body)
         if status == HTTPStatus.UNAUTHORIZED:
             raise EvaluationError(f"The server at {self.url} uses another database than ours.")
         if status >= HTTPStatus.MULTIPLE_CHOICES:
             detail = reply.decode(errors="replace")[:500]
             raise EvaluationError(f"{method} {route} answered {status}: {detail}")
         try:
-            return json.loads(reply)
+            return json.loads(reply or b"null")
         except ValueError:
             raise EvaluationError(f"{self.url} is not a Jide server.") from None
 

@@ -17,6 +17,10 @@ GLOBAL = {
     "auth.Group": "Unused: rights come from memberships.",
     "auth.Permission": "Unused: rights come from memberships.",
     "admin.LogEntry": "Unused: the audit trail records changes.",
+    "axes.AccessAttempt": "Failed sign-ins, counted before any tenant is known.",
+    "axes.AccessAttemptExpiration": "When those lapse.",
+    "axes.AccessFailureLog": "Unused: it is switched off.",
+    "axes.AccessLog": "Unused: it is switched off.",
     "contenttypes.ContentType": "Django's list of models.",
     "sessions.Session": "Staff sign-ins.",
 }
