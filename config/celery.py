@@ -1,6 +1,7 @@
 """The Celery app. Tasks carry ids, and are safe to repeat or lose."""
 
 from celery import Celery
+from celery.beat import Scheduler, Service
 from django.conf import settings
 from kombu import Queue
 
@@ -43,3 +44,8 @@ else:
 # A request must not wait for the broker. Sweeps repeat a killed worker's tasks long before this
 # timeout does.
 app.conf.broker_transport_options.update(max_retries=0, visibility_timeout=600)
+
+
+def run_beat() -> None:
+    # The plain scheduler keeps no file: what is due is recorded in Postgres.
+    Service(app, scheduler_cls=Scheduler).start()

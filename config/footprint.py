@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-NICENESS = 3
+NICENESS = 5  # A third of a request's share. Much less would stop indexing under steady load.
 
 
 def shed_unused() -> None:

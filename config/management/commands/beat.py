@@ -1,9 +1,8 @@
 from typing import Any
 
-from celery.beat import Scheduler, Service
 from django.core.management import BaseCommand
 
-from config.celery import app
+from config.celery import run_beat
 from config.embedded.supervisor import until_stopped
 
 
@@ -13,5 +12,4 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         with until_stopped():
-            # The plain scheduler keeps no file: what is due is recorded in Postgres.
-            Service(app, scheduler_cls=Scheduler).start()
+            run_beat()

@@ -1,14 +1,14 @@
 import warnings
 from argparse import ArgumentParser
+from threading import Thread
 from typing import Any
 
-from celery.beat import EmbeddedService, Scheduler
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.conf import settings
 from django.core.management import BaseCommand
 
 from config import footprint
-from config.celery import app
+from config.celery import app, run_beat
 from search.retrieval import warm_up
 
 
@@ -22,6 +22,7 @@ class Command(BaseCommand):
     def handle(self, *, beat: bool, **options: Any) -> None:
         # Celery warns root against pickled messages, and we accept only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
+        warnings.simplefilter("ignore", CPendingDeprecationWarning)  # At each loss of the broker.
         footprint.shed_unused()
         warm_up()
         footprint.release_freed_memory()
@@ -35,6 +36,6 @@ class Command(BaseCommand):
             without_mingle=True,
         )
         if beat:
-            EmbeddedService(app, thread=True, scheduler_cls=Scheduler).start()
+            Thread(target=run_beat, daemon=True).start()
         worker.start()
         raise SystemExit(worker.exitcode)
