@@ -70,7 +70,7 @@ def read_docx(data: bytes) -> list[Section]:
             "The file is encrypted, or is an old .doc. Save it as DOCX without a password."
         )
     try:
-        _check_unpacked_size(data)
+        check_unpacked_size(data)
         converted = mammoth.convert_to_html(
             io.BytesIO(data),
             style_map="p[style-name='Title'] => h1:fresh",
@@ -83,7 +83,7 @@ def read_docx(data: bytes) -> list[Section]:
     return read_html(converted.value)
 
 
-def _check_unpacked_size(data: bytes) -> None:
+def check_unpacked_size(data: bytes) -> None:
     # zipfile unpacks no more of a member than the size that it declares.
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()

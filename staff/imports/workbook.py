@@ -19,7 +19,7 @@ from openpyxl.cell.read_only import EmptyCell
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
-from documents.reading.markup import _check_unpacked_size
+from documents.reading.markup import check_unpacked_size
 from documents.reading.parts import Unreadable
 from staff.imports.parts import MAX_LINES, Cells
 
@@ -39,7 +39,7 @@ class Workbook:
     def __init__(self, data: bytes) -> None:
         self._data = data
         with _explained():
-            _check_unpacked_size(data)
+            check_unpacked_size(data)
             self._book = self._load(data_only=False)
         self.sheets = [s.title for s in self._book.worksheets if s.sheet_state == "visible"]
 
