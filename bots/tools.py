@@ -83,9 +83,13 @@ class Forget(Arguments):
 
 def _search_user_memory(asked: SearchUserMemory, user_id: str, actor: Actor) -> Any:
     results, _ = search(Search(asked.query, user_id, limit=asked.limit))
-    forgotten = [r for r in results if any(m.status == Status.ARCHIVED for m in r.memories)]
-    shown = [r for r in results if r not in forgotten and not has_secret(r.hit.text)]
-    return {"results": [_recollection(result) for result in shown]}
+    return {"results": [_recollection(result) for result in results if _may_tell(result)]}
+
+
+def _may_tell(result: Result) -> bool:
+    forgotten = any(memory.status == Status.ARCHIVED for memory in result.memories)
+    secret = result.hit.source == Source.MESSAGES and result.item.gives_secret(result.hit.text)
+    return not (forgotten or secret)
 
 
 def _recollection(result: Result) -> dict[str, Any]:

@@ -66,6 +66,8 @@ def chat_stream(**request: Any) -> Generator[dict[str, Any], None, None]:
     def chunks() -> Generator[dict[str, Any], None, None]:
         with stream, _explained():
             for chunk in stream:
+                if not hasattr(chunk, "to_dict"):  # The SDK passes on JSON that is no object.
+                    raise ValueError
                 yield chunk.to_dict(warnings=False)
 
     return chunks()

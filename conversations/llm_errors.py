@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from django.conf import settings
 
-from search.openai_client import APIError, APIStatusError, APITimeoutError
+from search.openai_client import APIConnectionError, APIError, APIStatusError, APITimeoutError
 
 
 class Remedy(Enum):
@@ -50,8 +50,10 @@ def explain(error: APIError) -> ModelError:
     if isinstance(error, APITimeoutError):
         reason = f"The model did not answer within JIDE_LLM_TIMEOUT ({settings.LLM_TIMEOUT:g} s)."
         return ModelError(reason, Remedy.WAIT)
-    if not isinstance(error, APIStatusError):
+    if isinstance(error, APIConnectionError):
         return ModelError("The connection to JIDE_LLM_BASE_URL failed.", Remedy.WAIT)
+    if not isinstance(error, APIStatusError):
+        return ModelError("The server at JIDE_LLM_BASE_URL broke off with an error.", Remedy.WAIT)
     advice, remedy = _diagnose(error.status_code, str(error.body).lower())
     pause = error.response.headers.get("retry-after", "")
     return ModelError(

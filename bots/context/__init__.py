@@ -1,7 +1,7 @@
 """What a bot should know before it answers, within a budget of tokens."""
 
-from bots.context.assembly import build_context
+from bots.context.assembly import build_context, recall_ahead
 from bots.context.packing import Context
 from bots.context.request import ContextRequest
 
-__all__ = ["Context", "ContextRequest", "build_context"]
+__all__ = ["Context", "ContextRequest", "build_context", "recall_ahead"]

@@ -1,5 +1,6 @@
 """Reading a context's parts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from bots.context.packing import Context, pack
-from bots.context.recall import needs_turns, start_recall
+from bots.context.recall import Recalled, needs_turns, start_recall
 from bots.context.request import ContextRequest
 from bots.context.selection import choose
 from bots.context.verbatim import steps_of
@@ -18,6 +19,7 @@ from conversations.turns import Turn
 from memory.usage import note_recalled
 from search.tokens import CLIPPED, clip
 from tenants.masking import mask
+from tenants.people import readable_end_user_id
 from tenants.scope import select
 
 QUERY_TOKENS = 200
@@ -42,32 +44,48 @@ class Place(NamedTuple):
     extracted_through: int = 0
 
 
-def build_context(asked: ContextRequest, *, leave_trace: bool = True) -> Context:
+def recall_ahead(asked: ContextRequest) -> Callable[[], Recalled] | None:
+    """Begin the search for `build_context`, for a caller that has other work to do first."""
+    return _start_early(asked, readable_end_user_id(asked.user_id))
+
+
+def build_context(
+    asked: ContextRequest, *, leave_trace: bool = True, recall: Callable[[], Recalled] | None = None
+) -> Context:
     """Without `leave_trace`, the memories shown do not count as recalled."""
     found = select(Place, _PLACE, user_id=asked.user_id, session_id=asked.session_id)
     place = found[0] if found else Place()
-    query = _short(mask(asked.query or ""))
-    recall = None if needs_turns(asked) else start_recall(asked, place.end_user_id, query, ())
+    recall = recall or _start_early(asked, place.end_user_id)
 
     # The summary and its watermark were read together, so each turn is in it or among these.
     turns: list[Turn] = []
     if place.session_id:
         turns = read_turns(place.session_id, place.summarized_through, asked.through)
+    question = next((turn.text for turn in reversed(turns) if turn.role == "assistant"), "")
+    query = _short(mask(asked.query or "", after=question))
     spoken = [turn for turn in turns if turn.role == "user" and turn.text]
     unread = [turn for turn in spoken[-FRESH_TURNS:] if turn.position > place.extracted_through]
     fresh = [(turn.created_at, _short(turn.text)) for turn in unread]
-    if query and not (spoken and query == _short(spoken[-1].text)):
+    is_new = bool(query) and not (spoken and query == _short(spoken[-1].text))
+    if is_new:
         fresh.append((timezone.now(), query))
     query = query or (_short(spoken[-1].text) if spoken else "")
     recall = recall or start_recall(asked, place.end_user_id, query, turns)
 
-    summary, steps = Summary.from_json(place.summary or {}), steps_of(turns)
+    summary = Summary.from_json(place.summary or {})
+    steps = steps_of(turns, awaiting_results=not is_new)
     recalled = recall()
     notes = partial(choose, recalled, query=query, fresh=fresh, limit=asked.limit)
     context = replace(pack(summary, steps, notes, asked.max_tokens), degraded=recalled.degraded)
     if leave_trace:
         note_recalled([memory.id for memory in context.memories])
     return context
+
+
+def _start_early(asked: ContextRequest, end_user_id: UUID | None) -> Callable[[], Recalled] | None:
+    if needs_turns(asked):
+        return None
+    return start_recall(asked, end_user_id, _short(mask(asked.query)), ())
 
 
 def _short(text: str) -> str:

@@ -25,6 +25,8 @@ FEWEST = 3  # How many come, however weak, when the customer asks what is rememb
 NEAR_BEST = 0.55  # Beside a clear answer, what scores under this share of it is noise.
 LATEST_TASKS = 3
 PREVIOUS_TURN_TOKENS = 60
+CARD_DIGITS = 13
+LONGEST_ANSWER = 2000  # Characters: more than is searched for.
 
 
 @dataclass
@@ -39,7 +41,12 @@ class Recalled:
 
 def needs_turns(asked: ContextRequest) -> bool:
     """Whether the search must wait until the session has been read."""
-    return not asked.query or asked.rewrite or is_vague(asked.query)
+    if not asked.query or asked.rewrite:
+        return True
+    # Whether a bare number is a card, and must be masked, depends on the question before it.
+    return (
+        is_vague(asked.query) or sum(map(str.isdigit, asked.query[:LONGEST_ANSWER])) >= CARD_DIGITS
+    )
 
 
 def start_recall(

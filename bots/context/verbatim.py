@@ -24,14 +24,15 @@ class Step:
         return [] if self.clipped else self.turns
 
 
-def steps_of(turns: Sequence[Turn]) -> list[Step]:
+def steps_of(turns: Sequence[Turn], *, awaiting_results: bool = False) -> list[Step]:
+    """A call that was never answered is dropped, unless it is the last and its results may come."""
     groups: list[list[Turn]] = []
     for turn in turns:
         if turn.role != "tool":
             groups.append([turn])
         elif groups and turn.body.get("tool_call_id") in _call_ids(groups[-1][0]):
             groups[-1].append(turn)
-    steps = (_step(group, is_last=group is groups[-1]) for group in groups)
+    steps = (_step(group, is_open=awaiting_results and group is groups[-1]) for group in groups)
     return [step for step in steps if step]
 
 
@@ -56,10 +57,9 @@ def _call_ids(turn: Turn) -> set[str]:
     return {call["id"] for call in turn.body.get("tool_calls") or ()}
 
 
-def _step(turns: list[Turn], *, is_last: bool) -> Step | None:
-    """A call that was never answered is dropped, unless its results may still be on their way."""
+def _step(turns: list[Turn], *, is_open: bool) -> Step | None:
     answered = {turn.body.get("tool_call_id") for turn in turns[1:]}
-    if is_last or _call_ids(turns[0]) <= answered:
+    if is_open or _call_ids(turns[0]) <= answered:
         messages = [_message(turn.body) for turn in turns]
         tokens = sum(turn.tokens for turn in turns)
     else:

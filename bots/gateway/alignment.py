@@ -39,6 +39,13 @@ class Alignment(NamedTuple):
 
 
 def align(logged: list[Key], sent: list[Key]) -> Alignment:
+    # Some clients put a fixed greeting before each new message. That is no history.
+    greeting = next((n for n, key in enumerate(sent) if not key.is_answer), 0)
+    is_lone = all(key.role == "user" for key in sent[greeting:])
+    if greeting and is_lone and logged[:greeting] == sent[:greeting]:
+        known, kept = align(logged, sent[greeting:])
+        return Alignment(greeting + known, kept)
+
     if any(key.role == "user" for key in sent):
         # Once a turn is answered, many clients drop or shorten the tool calls that led there.
         ours, theirs = _lasting(logged), _lasting(sent)

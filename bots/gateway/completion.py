@@ -2,12 +2,12 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.conf import settings
 
-from bots.context import ContextRequest, build_context
+from bots.context import ContextRequest, build_context, recall_ahead
 from bots.gateway.reply import Reply
 from bots.gateway.turn import OpenTurn, close_turn, open_turn
 from conversations import llm
@@ -34,15 +34,18 @@ def prepare(user_id: str, session_id: str, request: dict[str, Any], memory: dict
     model = _allowed_model(request.get("model"))
     prompts = [body for body in request["messages"] if body["role"] in PROMPT_ROLES]
     chat = [body for body in request["messages"] if body["role"] not in PROMPT_ROLES]
+    # The question is embedded and searched for while it is being stored.
+    words = text_of(chat[-1]) if chat[-1]["role"] == "user" else ""
+    asked = ContextRequest(user_id, session_id, words, **memory)
+    ahead = recall_ahead(asked)
     turn = open_turn(user_id, session_id, chat)
 
     window = turn.session.window
     budget = max(window // 4, window - sum(map(tokens_of, turn.messages)))
     query = "\n".join(text_of(body) for body in turn.messages if body["role"] == "user")
-    options = {"max_tokens": budget, **memory}
-    context = build_context(
-        ContextRequest(user_id, session_id, query, through=turn.earlier, **options)
-    )
+    budget = memory.get("max_tokens", budget)
+    asked = replace(asked, query=query, max_tokens=budget, through=turn.earlier)
+    context = build_context(asked, recall=ahead if query == words else None)
     messages = [*masked(prompts), *context.messages, *turn.messages]
     return Call(turn, request | {"model": model, "messages": messages})
 

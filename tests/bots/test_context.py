@@ -247,6 +247,12 @@ def test_a_huge_tool_result_is_visibly_clipped_and_the_session_goes_on(bot, say)
     assert "A7731" in text_in(reply)
 
 
+def test_a_call_still_awaiting_its_results_goes_once_a_new_question_follows(bot, say):
+    say("mei", "chat-1", "Where is it?", calls("a"))
+    assert "tool_calls" in context(bot, session_id="chat-1")["messages"][-1]
+    assert text_in(context(bot, "Never mind.", session_id="chat-1")) == "Where is it?"
+
+
 def test_documents_come_only_when_asked_for_and_apart_from_the_customers_words(admin, settle):
     document = {
         "external_id": "returns",

@@ -89,6 +89,19 @@ def test_yes_twice_is_stored_twice_and_nothing_else_is(bot, model, resends):
     assert [message["content"] for message in forwarded(model)[1:]] == log()[:-1]
 
 
+def test_a_fixed_greeting_before_each_new_message_is_no_edit(bot, model):
+    for words in ("My locker is KX-4471", "yes", "yes"):
+        ok(chat(bot, assistant("Welcome!"), user(words)))
+    assert log() == ["Welcome!", "My locker is KX-4471", "Hello.", *["yes", "Hello."] * 2]
+
+
+def test_a_bare_card_number_reaches_no_model_as_a_query(bot, model, say):
+    say("mei", "chat-1", assistant("What is your card number?"))
+    body = {"user_id": "mei", "session_id": "chat-1", "query": "4111111111111111", "rewrite": True}
+    ok(bot.post("context", body))
+    assert model.asked("rewriting")[0].material["query"] == "************1111"
+
+
 def test_until_a_turn_is_answered_a_repeat_is_a_retry(bot, model):
     model.will("chat", error(500))
     assert chat(bot, user("yes")).status_code == 500
