@@ -12,6 +12,13 @@ from tenants.models import EndUser
 # Outside these years, a change of time zone can overflow a date.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 ANY = _("Any")
+ENCODINGS = [
+    ("utf-8", "UTF-8"),
+    ("gb18030", "GB18030 (GBK, GB2312)"),
+    ("cp950", "Big5"),
+    ("utf-16", "UTF-16"),
+    ("cp1252", "Windows-1252"),
+]
 
 
 class CustomerId(forms.CharField):

@@ -22,6 +22,7 @@ MENU = [
             ("memory_conflict_changelist", _("Conflicts"), "compare_arrows"),
             ("conversations_session_changelist", _("Conversations"), "forum"),
             ("memory_triple_changelist", _("Triples"), "hub"),
+            ("memory_alias_changelist", _("Aliases"), "match_word"),
             ("documents_document_changelist", _("Documents"), "description"),
             ("playground", _("Playground"), "science"),
             ("imports", _("Import"), "upload_file"),

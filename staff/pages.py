@@ -173,3 +173,14 @@ class FormPage(Page):
                 fault = ValidationError(faults) if faults else error
                 form.add_error(name if name in form.fields else None, reason(fault))
         return self.show(form=form)
+
+
+class DeletePage(FormPage):
+    title = submit = _("Delete")
+    lead = _("This cannot be undone.")
+    dangerous = True
+    action: Any
+
+    def act(self, form: Any) -> HttpResponse:
+        self.action(self.row, actor=self.actor)
+        return self.done(_("Done."), url_of(self.model))

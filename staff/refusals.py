@@ -17,6 +17,9 @@ REWORDED = {
     "is a past version, which": _("This memory is a past version, which is never recalled."),
     "The active memory .* already says": _("An active memory says this already."),
     "Triple .* already says": _("Another triple says this already. Delete this one instead."),
+    "gives this name to another": _("This alias stands for something else. Delete that one first."),
+    "already a spelling of": _("These two count as the same name already."),
+    "A name for the customer needs": _("A name for the customer needs that customer's id."),
     "has been extended already": _("This request has been extended already."),
     r"This request is \S+\.": _("This request has been decided already."),
     "after the present due date": _("Give a time after the present due date."),
@@ -25,6 +28,14 @@ REWORDED = {
     "takes a due date": _("Only for the regime “Custom”."),
     "after the request was received": _("Give a time after the request was received."),
     "Unsupported format": _("Upload a PDF, Word (.docx), HTML, Markdown or plain text file."),
+    "encoding is not": _(
+        "This is not text in the chosen encoding. Choose another, such as GB18030."
+    ),
+    "The file is damaged": _("This file is damaged, or is not what its name says."),
+    "is encrypted": _("Save a copy as PDF or .docx with no password, and upload that."),
+    "[Rr]un OCR on it": _(
+        "No text can be read in this file. If it is a scan, run OCR on it first."
+    ),
 }
 
 

@@ -7,6 +7,7 @@ from tenants.models import Regime, Role
 ACTIONS = {
     "alias.created": _("Alias added"),
     "alias.deleted": _("Alias deleted"),
+    "alias.viewed": _("Alias viewed"),
     "audit.exported": _("Audit trail exported"),
     "conflict.dismissed": _("Conflict dismissed"),
     "conflict.flagged": _("Conflict noticed"),
@@ -103,8 +104,10 @@ WORDS = ACTIONS | {
     "held": _("On hold"),
     "kind": _("What the file holds"),
     "list": _("List"),
+    "new": _("New rows"),
     "regime": _("Regime"),
     "role": _("Role"),
+    "rows": _("Rows"),
     "version": _("Version"),
     "versions": _("Versions"),
     "was_overdue": _("Overdue"),

@@ -17,10 +17,12 @@ from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
+from staff.fields import ENCODINGS
 from staff.imports.actions import Faulty, Plan, apply_import, plan_import
 from staff.imports.kinds import KINDS
 from staff.imports.parts import Options, max_bytes, size_limit
-from staff.pages import Page, reason
+from staff.pages import Page
+from staff.refusals import reason
 from staff.site import site
 from tenants.errors import Refused
 from tenants.models import Tenant
@@ -35,16 +37,7 @@ class ImportForm(forms.Form):
     kind = forms.ChoiceField(
         label=_("What the file holds"), choices=[(k.name, k.label) for k in KINDS.values()]
     )
-    encoding = forms.ChoiceField(
-        label=_("Encoding"),
-        choices=[
-            ("utf-8", "UTF-8"),
-            ("gb18030", "GB18030 (GBK, GB2312)"),
-            ("cp950", "Big5"),
-            ("utf-16", "UTF-16"),
-            ("cp1252", "Windows-1252"),
-        ],
-    )
+    encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS)
     date_order = forms.ChoiceField(
         label=_("Order of dates"),
         required=False,

@@ -1,9 +1,11 @@
 """Holding each record to the API's rules."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
@@ -12,6 +14,8 @@ from staff.imports.files import read_records
 from staff.imports.kinds import Kind
 from staff.imports.parts import Findings, Options, Record, Row, listed
 from staff.imports.values import key_of
+
+CLOCK_SLACK = timedelta(days=1)  # A file may have been written in a time zone that is ahead.
 
 
 def read_rows(data: bytes, kind: Kind, options: Options, findings: Findings) -> list[Row]:
@@ -75,8 +79,14 @@ def _row(
     except serializers.ValidationError as error:
         refusals = serializers.as_serializer_error(error)
         faults = {name: _first(detail) for name, detail in refusals.items()} | faults
+    else:
+        # A mistyped year would outrank all that is said until then, and get past an erasure.
+        for name in fields.keys() & {"said_at", "created_at"}:
+            if fields[name] > timezone.now() + CLOCK_SLACK:
+                faults[name] = _("This time is in the future.")
     for name, message in faults.items():
-        heading = headings.get(name, name)
+        of_empty_cell = (heading for heading, column in columns.items() if column.name == name)
+        heading = headings.get(name) or next(of_empty_cell, name)
         value = record.values.get(heading)
         findings.fault(record.line, message, heading, "" if value is None else value)
     return None if faults else Row(record.line, fields.pop("user_id"), fields)

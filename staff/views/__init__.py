@@ -2,6 +2,7 @@
 
 from staff.views import (  # noqa: F401
     accounts,
+    aliases,
     conflicts,
     conversations,
     customers,

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from conversations.forgetting import delete_session
@@ -10,7 +9,7 @@ from conversations.turns import text_of
 from staff.access import ADMINS, MEMBERS
 from staff.columns import CUSTOMER, linked, timed
 from staff.lists import CustomerFilters, ListAdmin, listing
-from staff.pages import Button, FormPage, Page, url_of
+from staff.pages import Button, DeletePage, Page
 from staff.site import site
 
 
@@ -58,15 +57,10 @@ class Transcript(Page):
 
 
 @site.page("conversations/<uuid:id>/delete/", "conversations_session_delete", ADMINS)
-class DeleteConversation(FormPage):
+class DeleteConversation(DeletePage):
     model = Session
-    title = submit = _("Delete")
+    action = staticmethod(delete_session)
     lead = _("This cannot be undone. Memories that came only from this conversation go with it.")
-    dangerous = True
 
     def quoted(self) -> list[str]:
         return [f"{self.row.end_user.external_id}: {self.row.external_id}"]
-
-    def act(self, form: Any) -> HttpResponse:
-        delete_session(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(Session))

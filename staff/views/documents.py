@@ -9,14 +9,10 @@ from documents.actions import FORMATS, check_size, delete_document, put_document
 from documents.models import MAX_TITLE, Document
 from staff.access import ADMINS, MEMBERS
 from staff.columns import column, linked, timed
-from staff.fields import Words
+from staff.fields import ENCODINGS, Words
 from staff.lists import Filters, ListAdmin, listing
-from staff.pages import Button, FormPage, Page, url_of
+from staff.pages import Button, DeletePage, FormPage, Page, url_of
 from staff.site import site
-
-ENCODINGS = [
-    (name.lower(), name) for name in ("UTF-8", "GB18030", "Big5", "UTF-16", "Windows-1252")
-]
 
 
 class DocumentFilters(Filters):
@@ -116,15 +112,9 @@ class DocumentPage(Page):
 
 
 @site.page("documents/<uuid:id>/delete/", "documents_document_delete", ADMINS)
-class DeleteDocument(FormPage):
+class DeleteDocument(DeletePage):
     model = Document
-    title = submit = _("Delete")
-    lead = _("This cannot be undone.")
-    dangerous = True
+    action = staticmethod(delete_document)
 
     def quoted(self) -> list[str]:
         return [self.row.title]
-
-    def act(self, form: Any) -> HttpResponse:
-        delete_document(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(Document))

@@ -14,7 +14,7 @@ from staff.access import ADMINS, MEMBERS
 from staff.columns import CUSTOMER, column, timed
 from staff.fields import OwnerForm, Words, changed
 from staff.lists import CustomerFilters, ListAdmin, listing
-from staff.pages import Button, FormPage, url_of
+from staff.pages import Button, DeletePage, FormPage, url_of
 from staff.site import site
 from staff.templatetags.cells import link
 from tenants.people import claim_end_user
@@ -102,16 +102,10 @@ class CorrectTriple(FormPage):
 
 
 @site.page("triples/<uuid:id>/delete/", "memory_triple_delete", ADMINS)
-class DeleteTriple(FormPage):
+class DeleteTriple(DeletePage):
     model = Triple
-    title = submit = _("Delete")
-    lead = _("This cannot be undone.")
-    dangerous = True
+    action = staticmethod(delete_triple)
     audited_as = "triple.viewed"
 
     def quoted(self) -> list[str]:
         return [" – ".join(getattr(self.row, part) for part in PARTS)]
-
-    def act(self, form: Any) -> HttpResponse:
-        delete_triple(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(Triple))

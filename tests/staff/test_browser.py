@@ -76,6 +76,21 @@ def test_a_tenant_admin_corrects_settles_and_tries_memories(browse, sign_in, mei
     expect(page.get_by_label("Facts last (days)")).to_have_value("365")
 
 
+def test_choosing_a_file_leaves_a_documents_title_alone(browse, sign_in):
+    page = browse(sign_in().user)
+    menu(page, "Documents")
+    for button, name in [("Upload a document", "returns.md"), ("Upload a new version", "v2.md")]:
+        press(page, button)
+        title = page.get_by_label("Title")
+        before = title.input_value()
+        file = {"name": name, "mimeType": "text/markdown", "buffer": f"See {name}".encode()}
+        page.get_by_label("File", exact=True).set_input_files(file)
+        assert title.input_value() == before
+        title.fill("Returns policy")
+        press(page, "Upload")
+        shows(page, f"See {name}")
+
+
 def test_compliance_holds_exports_erases_and_finds_the_receipt(browse, sign_in, say, settle):
     say("mei", "chat-1", "My locker is KX-4471.")
     page = browse(sign_in(Role.COMPLIANCE).user)

@@ -281,3 +281,14 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused():
 
     with pytest.raises(ValidationError, match="too large once unpacked"):
         read(bomb)
+
+
+def test_an_empty_cell_is_named_by_the_files_own_heading():
+    assert only_fault("客户编号,内容\nmei,喜欢绿茶\nomar,")[:2] == (3, "内容")
+
+
+def test_nothing_was_said_in_the_future_but_it_may_expire_then():
+    assert only_fault("user,content,date\nmei,Tea,2204-01-15")[:3] == (2, "date", "2204-01-15")
+    chat = "user,session,role,content,time\nmei,s,user,Hi,2204-01-15"
+    assert "in the future" in only_fault(chat, kind="conversations").message
+    assert only_row("user,content,expires\nmei,Tea,2204-01-15").fields["expires_at"].year == 2204

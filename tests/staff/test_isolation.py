@@ -11,7 +11,7 @@ from compliance.actions import approve_request, file_request
 from compliance.models import DeletionRequest, LegalHold
 from conversations.models import Session
 from documents.models import Document
-from memory.models import Conflict, Memory, Triple
+from memory.models import Alias, Conflict, Memory, Triple
 from staff.site import site
 from staff.urls import urlpatterns
 from tenants.audit import OPERATOR
@@ -50,6 +50,7 @@ def rows(world, tenant, sign_in, settle):
         "conflicts": Conflict.objects.first(),
         "conversations": Session.objects.get(end_user__external_id="mei"),
         "triples": Triple.objects.first(),
+        "aliases": Alias.objects.first(),
         "documents": Document.objects.get(),
         "requests": DeletionRequest.objects.get(user_id="omar"),
         "holds": LegalHold.objects.get(),

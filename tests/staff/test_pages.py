@@ -13,7 +13,7 @@ from compliance.actions import place_hold
 from compliance.models import DeletionRequest, Stage
 from conversations.models import FailedBatch
 from documents.models import Document
-from memory.models import Memory, Status, Triple
+from memory.models import Alias, Memory, Status, Triple
 from staff import drawing
 from staff.pages import url_of
 from tenants.actions import change_settings
@@ -83,6 +83,23 @@ def test_a_bulk_action_changes_what_it_may_and_says_why_not_the_rest(sign_in):
     assert "Memories changed: 1." in page
     assert "under a legal hold" in page
     assert Memory.objects.get() == held
+
+
+def test_deleting_in_bulk_first_says_how_many_memories_and_whose(sign_in):
+    ids = [remember("Likes tea", user_id).id for user_id in ("omar", None)]
+    asked = sign_in().post("/admin/memories/", {"action": "delete", "_selected_action": ids}).text
+    assert all(words in asked for words in ("Memories to delete: 2", ">omar<", "All customers"))
+
+
+def test_error_pages_speak_the_readers_language(sign_in, monkeypatch):
+    officer, chinese = sign_in(Role.COMPLIANCE), {"Accept-Language": "zh-CN"}
+    officer.raise_request_exception = False
+    bad = officer.get("/admin/audit/export/?since=soon", headers=chinese)
+    monkeypatch.setattr("staff.views.trail.export_events", None)
+    broken = officer.get("/admin/audit/export/", headers=chinese)
+    assert (bad.status_code, broken.status_code) == (400, 500)
+    assert "返回首页" in bad.text
+    assert "返回首页" in broken.text
 
 
 def test_the_playground_shows_the_bots_context_and_leaves_no_trace(sign_in, bot, settle):
@@ -164,7 +181,7 @@ def test_an_upload_replaces_a_document_only_on_purpose_and_a_bad_one_says_why(si
         )
 
     admin, old = sign_in(), "七天内可退货。".encode("gb18030")
-    assert upload("/admin/documents/add/", old).context["form"].errors["file"]
+    assert "not text in the chosen encoding" in upload("/admin/documents/add/", old).text
     upload("/admin/documents/add/", old, "gb18030")
     assert "there already" in upload("/admin/documents/add/", b"Thirty days.").text
     upload(url_of(Document.objects.get(), "replace"), b"Thirty days.")
@@ -178,6 +195,17 @@ def test_triples_are_added_corrected_and_deleted(sign_in):
     assert listed(admin, "/admin/triples/", q="f9") == [Triple.objects.get(object="F9")]
     admin.post(url_of(Triple.objects.get(), "delete"))
     assert not Triple.objects.exists()
+
+
+def test_an_alias_is_added_found_and_deleted_and_stands_for_one_thing(sign_in):
+    admin, x2 = sign_in(), {"shared": "on", "alias": "X2"}
+    admin.post("/admin/aliases/add/", x2 | {"entity": "Model X2"})
+    second = admin.post("/admin/aliases/add/", x2 | {"entity": "Filter X2"})
+    assert "This alias stands for something else." in second.text
+    assert listed(admin, "/admin/aliases/", q="filter") == []
+    [alias] = listed(admin, "/admin/aliases/", q="model")
+    admin.post(url_of(alias, "delete"))
+    assert not Alias.objects.exists()
 
 
 def test_the_queue_is_by_due_date_and_a_request_is_extended_once_or_rejected(sign_in):

@@ -6,8 +6,6 @@ const bar = working.querySelector("progress");
 let previewed;
 
 form.addEventListener("input", () => outcome.replaceChildren());
-// Or the theme would write the chosen file's name into the nearest text box, which is "Sheet".
-form.addEventListener("change", (event) => event.stopPropagation(), { capture: true });
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
