@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from memory.drafts import Draft, fingerprint, set_expiry
 from memory.graph.triples import attach_triples
@@ -81,6 +82,7 @@ def remember_all(
 def _build(end_user: EndUser | None, draft: Draft, actor: Actor) -> Memory:
     subject = mask(storable(draft.subject))
     content = mask(storable(draft.content).strip(), after=subject)
+    said_at = min(draft.said_at, timezone.now())  # A wrong clock must not outrank all that follows.
     memory = Memory(
         end_user=end_user,
         content=content,
@@ -91,8 +93,8 @@ def _build(end_user: EndUser | None, draft: Draft, actor: Actor) -> Memory:
         metadata=mask(dict(draft.metadata)),
         speaker=draft.speaker,
         actor=actor,
-        valid_from=draft.said_at,
-        last_said_at=draft.said_at,
+        valid_from=said_at,
+        last_said_at=said_at,
     )
     set_expiry(memory, draft.expires_at)
     return memory

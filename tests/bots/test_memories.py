@@ -89,6 +89,12 @@ def test_the_time_of_saying_decides_and_search_can_look_back(bot, settle):
     assert found(bot, "where do I live", as_of=MAY) == ["Lives in Porto"]
 
 
+def test_a_date_in_the_future_does_not_outrank_what_is_said_later(bot):
+    remember(bot, "Lives in Faro", subject="home", said_at="2999-01-01T00:00Z")
+    remember(bot, "Lives in Porto", subject="home", replace=True)
+    assert memories(bot) == ["Lives in Porto"]
+
+
 def test_restoring_a_past_version_swaps_it_with_the_current_one(bot):
     old = remember(bot, "Budget is 200k", subject="budget")
     remember(bot, "Budget is 300k", subject="budget", replace=True)
