@@ -1,5 +1,6 @@
 """Django's WSGI handler, with request ids, timings and chunked bodies."""
 
+import gc
 import logging
 import re
 import time
@@ -46,6 +47,7 @@ def warmed_up() -> Application:
     warm_up()
     probes.milvus()
     footprint.release_freed_memory()
+    gc.freeze()  # What is loaded by now stays, and a full collection of it would stall a request.
     return Application()
 
 

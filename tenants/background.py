@@ -73,7 +73,7 @@ def tenant_task(function: Callable[..., None]) -> Any:
             with tenant_scope(tenant):
                 function(*ids)
 
-    return shared_task(run, typing=False)
+    return shared_task(typing=False)(run)
 
 
 def nudge(task: str, *ids: object) -> None:
