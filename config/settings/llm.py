@@ -1,4 +1,4 @@
-"""The language model, and when it is given work. docs/memory.md describes each setting."""
+"""The language model, and when it is given work. docs/configuration.md describes each setting."""
 
 from django.core.exceptions import ImproperlyConfigured
 
