@@ -2,9 +2,8 @@
 
 import re
 
-from search.stop_words import STOP_WORDS
-
 from search.keywords import normalise
+from search.stop_words import STOP_WORDS
 
 HAN = "\u3400-\u9fff"
 
