@@ -1,6 +1,7 @@
 """Totals that take the same time however many rows there are."""
 
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db.models import Aggregate, QuerySet
 
@@ -18,7 +19,9 @@ def total(rows: QuerySet[Any], *by: str, **sums: Aggregate) -> Totals:
     Ids are random, so the lowest are a fair sample, and how far they reach tells its share.
     """
     edge = rows.order_by("id").values_list("id", flat=True)[SAMPLE:].first()
-    sample, scale = (rows.filter(id__lt=edge), 2**128 / edge.int) if edge else (rows, 1)
+    # Given only an upper bound, a prepared plan expects a third of the table and reads all of it.
+    sample = rows.filter(id__gte=UUID(int=0), id__lt=edge) if edge else rows
+    scale = 2**128 / edge.int if edge else 1
     groups = [
         group | {name: round(group[name] * scale) for name in sums}
         for group in sample.values(*by).annotate(**sums)

@@ -3,7 +3,6 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from django.db.models import Case, Count, QuerySet, Sum, Value, When
-from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -22,7 +21,7 @@ from staff.site import site
 from staff.templatetags.cells import plainly
 from tenants import audit, background
 from tenants.models import Tenant
-from tenants.scope import current_tenant
+from tenants.scope import current_tenant, select
 
 DAYS = 14
 MOST_REASONS = 5
@@ -39,8 +38,8 @@ class Dashboard(Page):
         days = [timezone.localdate() - timedelta(ago) for ago in reversed(range(DAYS))]
         return self.show(
             memories=_memories(),
-            said=_by_day(Message.objects.all(), days),
-            learnt=_by_day(Memory.objects.all(), days),
+            said=_by_day(Message, days),
+            learnt=_by_day(Memory, days),
             tokens=_tokens(days),
             backlog=background.backlog(),
             failures=_failures(),
@@ -80,12 +79,18 @@ def _by_choice(groups: list[dict[str, Any]], key: str, choices: Any) -> list[Any
     return bars({each.label: sum(g["n"] for g in groups if g[key] == each) for each in choices})
 
 
-def _by_day(rows: QuerySet[Any], days: list[date]) -> dict[str, Any]:
-    start = datetime.combine(days[0], time(), current_tenant().zone)
-    recent = rows.filter(created_at__gte=start).annotate(day=TruncDate("created_at"))
-    groups, exact = total(recent, "day", n=Count("*"))
-    counts = {group["day"]: group["n"] for group in groups}
-    return {"days": bars({day: counts.get(day, 0) for day in days}), "exact": exact}
+def _by_day(model: type[Message | Memory], days: list[date]) -> dict[str, Any]:
+    """Each day is one range of the index on time, which is counted without reading a row."""
+    starts = [datetime.combine(day, time(), current_tenant().zone) for day in days]
+    counts = select(
+        int,
+        f"SELECT (SELECT count(*) FROM {model._meta.db_table} "
+        "WHERE tenant_id = %(tenant)s AND created_at >= day.start AND created_at < day.stop) "
+        "FROM unnest(%(starts)s::timestamptz[], %(stops)s::timestamptz[]) day (start, stop)",
+        starts=starts,
+        stops=[start + timedelta(days=1) for start in starts],
+    )
+    return {"days": bars(dict(zip(days, counts, strict=True)))}
 
 
 def _tokens(days: list[date]) -> dict[str, Any]:
@@ -97,7 +102,6 @@ def _tokens(days: list[date]) -> dict[str, Any]:
         "total": by_day.total(),
         "days": bars({day: by_day[day] for day in days}),
         "purposes": bars(dict(by_purpose.most_common())),
-        "exact": True,
     }
 
 

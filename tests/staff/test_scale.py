@@ -16,7 +16,7 @@ from staff.pages import url_of
 from tenants.audit import OPERATOR
 
 QUERIES = {
-    "": 29,
+    "": 27,
     "memories/": 6,
     "customers/": 5,
     "conversations/": 6,
