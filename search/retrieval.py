@@ -19,7 +19,7 @@ from search.models.entry import labelled
 from search.query import Found, Hit, Query
 from search.ranking import Ranking, rank
 from search.rerank import rerank_scores
-from search.tokens import CLIPPED, clip
+from search.tokens import head
 from tenants.scope import current_tenant
 
 __all__ = ["Found", "Hit", "Query", "find", "start", "warm_up"]
@@ -38,7 +38,7 @@ def find(query: Query) -> Found:
 
 def start(query: Query) -> Callable[[], Found]:
     """Begin embedding and searching Milvus in another thread. The result finishes the search."""
-    query = replace(query, text=clip(query.text, QUERY_TOKENS).removesuffix(CLIPPED))
+    query = replace(query, text=head(query.text, QUERY_TOKENS))
     at = query.as_of or timezone.now()
     candidates = Candidates(query, at)
     nearest = vectors.nearest(
@@ -54,7 +54,7 @@ def start(query: Query) -> Callable[[], Found]:
 
 def warm_up() -> None:
     """Load and connect now what the first search would otherwise wait for."""
-    Words.of(clip("订单 A7731", QUERY_TOKENS))
+    Words.of(head("订单 A7731", QUERY_TOKENS))
     try:
         calibration.levels(embedder())
         milvus.is_lite()

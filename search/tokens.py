@@ -28,6 +28,11 @@ def clip(text: str, budget: int) -> str:
     return text[:kept] + CLIPPED
 
 
+def head(text: str, budget: int) -> str:
+    """Like `clip`, without the mark: for text that is searched for and not shown."""
+    return clip(text, budget).removesuffix(CLIPPED)
+
+
 def _fits(text: str, budget: int) -> bool:
     return budget >= 0 and tokenizer().count_till_limit(text, budget) is not None
 

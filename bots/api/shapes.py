@@ -115,7 +115,7 @@ class Reading(Strict):
 
 class SearchIn(Reading):
     user_id = ExternalId(required=False, help_text="Required, unless documents alone are searched.")
-    query = Text(max_length=MAX_TEXT, help_text="Its first 200 tokens are used.")
+    query = Text(max_length=MAX_TEXT, help_text="Its first 256 tokens are used.")
     limit = serializers.IntegerField(min_value=1, max_value=100, default=5)
     min_score = serializers.FloatField(required=False)
     type = Choices(MemoryType.values, required=False, help_text="Only memories of these types.")

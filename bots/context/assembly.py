@@ -17,7 +17,7 @@ from conversations.log import read_turns
 from conversations.summary import Summary
 from conversations.turns import Turn
 from memory.usage import note_recalled
-from search.tokens import CLIPPED, clip
+from search.tokens import head
 from tenants.masking import mask
 from tenants.people import readable_end_user_id
 from tenants.scope import select
@@ -89,4 +89,4 @@ def _start_early(asked: ContextRequest, end_user_id: UUID | None) -> Callable[[]
 
 
 def _short(text: str) -> str:
-    return clip(text, QUERY_TOKENS).removesuffix(CLIPPED)
+    return head(text, QUERY_TOKENS)
