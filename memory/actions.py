@@ -12,24 +12,13 @@ from django.utils import timezone
 from memory.drafts import Draft, fingerprint, set_expiry
 from memory.graph.triples import attach_triples
 from memory.indexing import index_memories, reindex_memory, update_standing
-from memory.lifecycle import archive, expire, lock_owner, owe_comparison, restore, revise, supersede
+from memory.lifecycle import expire, lock_owner, owe_comparison, supersede
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from tenants import audit
 from tenants.audit import SYSTEM, Actor
 from tenants.masking import mask
 from tenants.models import AuditEvent, EndUser
 from tenants.text import storable
-
-__all__ = [
-    "Draft",
-    "archive",
-    "expire",
-    "remember",
-    "remember_all",
-    "restore",
-    "revise",
-    "supersede",
-]
 
 
 @transaction.atomic

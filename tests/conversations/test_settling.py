@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from conversations import settling
-from memory.actions import Draft, remember, revise
+from memory.actions import Draft, remember
+from memory.lifecycle import revise
 from memory.models import Conflict, Memory
 from tenants import background
 from tenants.audit import OPERATOR

@@ -1,6 +1,7 @@
 import pytest
 
-from memory.actions import Draft, archive, remember
+from memory.actions import Draft, remember
+from memory.lifecycle import archive
 from memory.models import Alias, Triple
 from tenants.audit import OPERATOR
 from tenants.models import AuditEvent, EndUser

@@ -5,12 +5,13 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.actions import Draft, archive, remember, restore, supersede
+from memory.actions import Draft, remember
 from memory.graph import relevance
 from memory.graph.actions import add_alias
 from memory.graph.names import SELF, entity_key
 from memory.graph.triples import attach_triples
 from memory.graph.walk import find_paths
+from memory.lifecycle import archive, restore, supersede
 from memory.models import Memory, Triple
 from search.embedding import EmbeddingUnavailable
 from tenants.audit import OPERATOR

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory import conflicts
-from memory.actions import Draft, remember, remember_all, revise
+from memory.actions import Draft, remember, remember_all
 from memory.conflicts import dismiss_conflict, settle_conflict
 from memory.contradiction import overrides
+from memory.lifecycle import revise
 from memory.models import Conflict, Memory
 from tenants.audit import OPERATOR
 from tenants.background import backlog
