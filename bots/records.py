@@ -7,8 +7,8 @@ from typing import Any
 from uuid import UUID
 
 from conversations.log import on_speakers_clock
-from conversations.spoken import secrets_among
 from conversations.turns import Body, text_of
+from memory.language.passwords import secrets_among
 from memory.models import MemoryType, Status
 from tenants.scope import select
 

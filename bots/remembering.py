@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from memory.actions import Draft, remember
-from memory.cues import classify
+from memory.language.cues import classify
 from memory.lifecycle import lock_for_change
 from memory.models import Memory, MemoryType
 from tenants.audit import Actor

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from bots.records import MemoryRecord, MessageRecord, read_memories, read_messages
 from documents.citations import load_chunks
-from memory.contradiction import overrides
+from memory.language.contradiction import overrides
 from memory.models import Speaker, Status
 from search.models import Source
 from search.retrieval import Hit

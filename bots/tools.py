@@ -17,8 +17,8 @@ from pydantic import Field, StringConstraints
 from bots.remembering import write_memory
 from bots.results import Result
 from bots.search import Search, search
-from memory.cues import has_secret
 from memory.graph.walk import find_paths
+from memory.language.passwords import has_secret
 from memory.lifecycle import archive
 from memory.models import Memory, Status
 from search.models import Source

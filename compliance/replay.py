@@ -10,7 +10,7 @@ from compliance import erasure
 from compliance.actions import lock_records
 from compliance.models import WAITING, DeletionRequest, LegalHold
 from compliance.removal import delete_tenant
-from conversations.forgetting import delete_memory, delete_session
+from conversations.deletion.actions import delete_memory, delete_session
 from conversations.models import Session
 from memory.models import Memory
 from tenants import audit

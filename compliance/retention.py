@@ -12,7 +12,7 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from compliance.models import PolicyChange
-from conversations.forgetting import purge_memories, purge_messages
+from conversations.deletion.actions import purge_memories, purge_messages
 from conversations.models import Message
 from memory.drafts import lifetime
 from memory.indexing import update_standing

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.timezone import now
 
-from conversations import work
+from conversations import scheduling
 from conversations.models import Message, Session
 from conversations.turns import PROMPT_ROLES, Body, Turn, text_of, tokens_of
 from search import index
@@ -93,7 +93,7 @@ def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
     if new:
         Message.objects.bulk_create(new)
         index_messages((message, message.body) for message in new)
-        work.note_messages(session, new)
+        scheduling.note_messages(session, new)
     return Appended(session, posted, len(new))
 
 

@@ -3,7 +3,8 @@ from threading import BoundedSemaphore
 
 from django.conf import settings
 
-from conversations import catching_up, llm, settling, work
+from conversations import llm, scheduling
+from conversations.jobs import conflicts, sessions
 from tenants.background import nudge, register, tenant_task
 
 _places = BoundedSemaphore(settings.LLM_CONCURRENCY)
@@ -13,14 +14,14 @@ _places = BoundedSemaphore(settings.LLM_CONCURRENCY)
 def catch_up(session_id: str) -> None:
     """Do one batch and go to the back of the queue, so that a long import holds nothing up."""
     if llm.configured():
-        _in_a_place(lambda: catching_up.advance(session_id))
-    elif catching_up.advance(session_id) and work.due_sessions().filter(id=session_id).exists():
-        nudge(work.TASK, session_id)
+        _in_a_place(lambda: sessions.advance(session_id))
+    elif sessions.advance(session_id) and scheduling.due_sessions().filter(id=session_id).exists():
+        nudge(scheduling.TASK, session_id)
 
 
 @tenant_task
 def settle_conflict(conflict_id: str) -> None:
-    _in_a_place(lambda: settling.settle(conflict_id))
+    _in_a_place(lambda: conflicts.settle(conflict_id))
 
 
 def _in_a_place(attempt: Callable[[], bool]) -> None:
@@ -32,9 +33,9 @@ def _in_a_place(attempt: Callable[[], bool]) -> None:
     finally:
         _places.release()
     if worked:  # Offer the place at once. The work that has been due longest may be under way.
-        work.sweep(limit=settings.LLM_CONCURRENCY + 1)
-        settling.sweep(limit=settings.LLM_CONCURRENCY + 1)
+        scheduling.sweep(limit=settings.LLM_CONCURRENCY + 1)
+        conflicts.sweep(limit=settings.LLM_CONCURRENCY + 1)
 
 
-register("sessions", sweep=work.sweep, backlog=work.backlog, retry=work.retry)
-register("settling", sweep=settling.sweep, backlog=settling.backlog, retry=settling.retry)
+register("sessions", sweep=scheduling.sweep, backlog=scheduling.backlog, retry=scheduling.retry)
+register("settling", sweep=conflicts.sweep, backlog=conflicts.backlog, retry=conflicts.retry)

@@ -1,4 +1,4 @@
-from memory.conflicts import compare_some, uncompared
+from memory.conflicts.detection import compare_some, uncompared
 from memory.lifecycle import owe_comparison
 from tenants.background import Backlog, register, tenant_task
 from tenants.locks import try_lock

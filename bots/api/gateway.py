@@ -18,7 +18,7 @@ from bots.api.shapes import ContextOptions
 from bots.gateway import completion
 from conversations import llm
 from conversations.api.shapes import ChatMessage, Open
-from conversations.llm_errors import ModelError
+from conversations.llm.errors import ModelError
 from conversations.turns import PROMPT_ROLES
 from tenants.api.base import BOTS, TenantView, route
 from tenants.api.errors import Unavailable

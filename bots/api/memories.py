@@ -11,7 +11,7 @@ from bots.api import shapes
 from bots.api.shapes import MemoryOut
 from bots.records import MemoryRecord, read_memories
 from bots.remembering import write_memory
-from conversations.forgetting import delete_memory
+from conversations.deletion.actions import delete_memory
 from memory import lifecycle, usage
 from memory.models import Memory, Status
 from tenants.api.base import ADMINS, BOTS, TenantView, dump, route

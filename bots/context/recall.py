@@ -8,12 +8,12 @@ from bots.context.request import ContextRequest
 from bots.records import MemoryRecord, latest_memories, standing_memories
 from bots.results import Result, latest_first, load
 from bots.search import PERSONAL
-from conversations.rewriting import rewrite_query
+from conversations.llm.query_rewriting import rewrite_query
 from conversations.turns import Turn
 from documents.citations import chunk_ids
-from memory.cues import asks_to_recall, is_small_talk, is_vague
 from memory.graph.context import paths_for_context
 from memory.graph.paths import Path
+from memory.language.cues import asks_to_recall, is_small_talk, is_vague
 from memory.models import MemoryType
 from search.keywords import identifiers
 from search.models import Source

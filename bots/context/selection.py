@@ -11,11 +11,11 @@ from bots.context.recall import Recalled
 from bots.context.verbatim import Step
 from bots.records import MemoryRecord
 from bots.results import Result
-from memory.contradiction import overrides
-from memory.cues import is_question, is_small_talk
+from memory.language.contradiction import overrides
+from memory.language.cues import is_question, is_small_talk
+from memory.language.statements import statements
+from memory.language.words import content_words
 from memory.models import MemoryType, Speaker, Status
-from memory.statements import statements
-from memory.words import content_words
 from search.models import Source
 
 MAX_MESSAGES = 8

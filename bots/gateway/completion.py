@@ -11,7 +11,7 @@ from bots.context import ContextRequest, build_context, recall_ahead
 from bots.gateway.reply import Reply
 from bots.gateway.turn import OpenTurn, close_turn, open_turn
 from conversations import llm
-from conversations.llm_errors import ModelError, Remedy
+from conversations.llm.errors import ModelError, Remedy
 from conversations.log import masked
 from conversations.turns import PROMPT_ROLES, text_of, tokens_of
 from tenants.scope import current_tenant, tenant_scope

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from conversations.llm_errors import ModelError, Remedy
+from conversations.llm.errors import ModelError, Remedy
 from conversations.turns import Body, text_of
 
 

@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db import transaction
 
 from bots.gateway.alignment import Key, align
+from conversations.deletion.redaction import show_only
 from conversations.log import append_to, masked, open_session
 from conversations.models import Message, Session
-from conversations.redaction import show_only
 from conversations.turns import PROMPT_ROLES, Body
 from memory.lifecycle import archive, resting_on
 from memory.models import Status

@@ -6,10 +6,10 @@ from django.db.models import Q, QuerySet
 from rest_framework.response import Response
 
 from conversations.api import shapes
-from conversations.forgetting import delete_session
+from conversations.deletion.actions import delete_session
 from conversations.log import append_messages
 from conversations.models import Session
-from conversations.work import close_session
+from conversations.scheduling import close_session
 from tenants.api.base import BOTS, TenantView, route
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memory.graph.question import Mention
-from memory.words import HAN
+from memory.language.words import HAN
 from search.keywords import keywords
 from search.stop_words import STOP_CHARACTERS, STOP_PAIRS
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memory.graph.names import SELF, SPACER
-from memory.words import HAN
+from memory.language.words import HAN
 from search.keywords import keywords, normalise
 
 MAX_TOKENS = 160

@@ -6,7 +6,7 @@ A small embedder sees little between "boss" and "reports to", and context embeds
 import re
 from functools import cache
 
-from memory.words import HAN
+from memory.language.words import HAN
 from search.keywords import keywords
 
 _RELATIONS = """

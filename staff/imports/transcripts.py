@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from conversations.api.shapes import PostedMessage
 from conversations.log import append_to, masked, open_session, session_hash
 from conversations.models import Message
+from conversations.scheduling import close_session
 from conversations.turns import text_of
-from conversations.work import close_session
 from staff.imports.parts import Findings, Row, batches, grouped
 from staff.imports.people import erasure_times, may_predate
 from tenants.api.fields import ExternalId

@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from memory.conflicts import dismiss_conflict, settle_conflict
+from memory.conflicts.actions import dismiss_conflict, settle_conflict
+from memory.conflicts.candidates import said
 from memory.models import Conflict, Status
-from memory.rivals import said
 from staff.access import ADMINS, MEMBERS
 from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.pages import FormPage, url_of

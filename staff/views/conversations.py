@@ -2,7 +2,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from conversations.forgetting import delete_session
+from conversations.deletion.actions import delete_session
 from conversations.models import Session
 from conversations.summary import Summary
 from conversations.turns import text_of

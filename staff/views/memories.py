@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from bots.remembering import write_memory
-from conversations.forgetting import delete_memory
+from conversations.deletion.actions import delete_memory
 from memory import lifecycle
 from memory.models import Memory, MemoryType, Status
 from memory.models.memory import MAX_CONTENT

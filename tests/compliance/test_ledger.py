@@ -9,7 +9,7 @@ from compliance import erasure, inventory
 from compliance.actions import approve_request, file_request, place_hold, release_hold
 from compliance.models import DeletionRequest, LegalHold
 from compliance.removal import delete_tenant
-from conversations.forgetting import delete_memory, delete_session
+from conversations.deletion.actions import delete_memory, delete_session
 from conversations.models import Session
 from memory.models import Memory
 from search import milvus, rebuild

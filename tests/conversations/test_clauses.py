@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from conversations.clauses import propose
+from conversations.extraction.without_model import propose
 from memory.models import Memory
 from search.embedding import EmbeddingUnavailable
 from tests.support.turns import NOON, by_bot, turns
@@ -164,7 +164,7 @@ def test_cues_decide_what_is_a_rule_while_the_embedder_is_away(monkeypatch):
     def away():
         raise EmbeddingUnavailable("The endpoint is down.")
 
-    monkeypatch.setattr("memory.rules.embedder", away)
+    monkeypatch.setattr("memory.language.standing_rules.embedder", away)
 
     assert [draft.type for draft in propose(turns("Deliveries must be signed for"), UTC)] == [
         "constraint"

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from conversations import work
+from conversations import scheduling
 from conversations.models import FailedBatch
 from memory.actions import Draft, remember, remember_all
 from memory.lifecycle import revise
@@ -264,7 +264,7 @@ def test_a_reply_that_is_cut_off_is_asked_for_again_in_halves(chat, model):
     model.will("extraction", Answer('{"memories": [', finish_reason="length"))
     model.will_propose("I live in Porto")
     chat("I live in Porto", "I own a dog", yields=["I own a dog"])
-    assert (remembered(), work.backlog()) == ({"I live in Porto", "I own a dog"}, Backlog())
+    assert (remembered(), scheduling.backlog()) == ({"I live in Porto", "I own a dog"}, Backlog())
 
 
 def test_a_filtered_message_fails_without_its_neighbours(chat, model):
@@ -284,6 +284,6 @@ def test_a_huge_message_is_read_in_parts_and_a_huge_tool_result_is_clipped(chat,
     result = {"role": "tool", "tool_call_id": "a", "content": json.dumps(list(range(30_000)))}
     chat("今天天气晴朗适合出门。" * 1400 + "我对花生过敏", result)
 
-    assert (remembered(), work.backlog()) == ({"我对花生过敏"}, Backlog())
+    assert (remembered(), scheduling.backlog()) == ({"我对花生过敏"}, Backlog())
     sizes = [count_tokens(request.text) for request in model.requests]
     assert max(sizes) < settings.LLM_CONTEXT_TOKENS / 2

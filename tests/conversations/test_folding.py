@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conversations import work
-from conversations.fidelity import Line, made_faithful, summary_of
-from conversations.summary import HEADINGS
+from conversations import scheduling
+from conversations.summary.checks import Line, made_faithful, summary_of
+from conversations.summary.structure import HEADINGS
 from memory.actions import Draft, remember
 from memory.models import Memory
 from search.tokens import count_tokens
@@ -106,7 +106,7 @@ def test_a_message_that_arrives_during_a_fold_is_not_counted_as_covered(model, f
 
 
 def test_a_fold_that_began_before_a_rewind_is_thrown_away(model, fold):
-    model.will_summarize(goal=["Has asthma"], meanwhile=lambda: work.rewind(session()))
+    model.will_summarize(goal=["Has asthma"], meanwhile=lambda: scheduling.rewind(session()))
     model.will_summarize(goal=["Help"])
     fold()
     assert summary().goal == ("Help",)
@@ -116,12 +116,12 @@ def test_a_failed_fold_is_visible_falls_back_on_clauses_and_can_be_run_again(mod
     model.will("summary", error(401))
     fold("My order is A7731.")
     assert "My order is A7731" in summary().render()
-    assert work.backlog() == Backlog(failed=1)
+    assert scheduling.backlog() == Backlog(failed=1)
 
     model.will_summarize(goal=["Track order A7731"])
     background.retry_failed()
     settle()
-    assert (summary().goal, work.backlog()) == (("Track order A7731",), Backlog())
+    assert (summary().goal, scheduling.backlog()) == (("Track order A7731",), Backlog())
 
 
 def test_an_empty_summary_is_asked_for_again(model, fold):

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conversations import llm
-from conversations.llm_errors import ModelError, Remedy
+from conversations.llm.errors import ModelError, Remedy
+from conversations.llm.query_rewriting import rewrite_query
+from conversations.llm.replies import Reply
 from conversations.log import read_turns
 from conversations.models import ModelUsage
-from conversations.replies import Reply
-from conversations.rewriting import rewrite_query
 from tenants.scope import tenant_scope
 from tests.support.chats import from_bot, session
 from tests.support.model import KEY, Answer, error, tool_call

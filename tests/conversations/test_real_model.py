@@ -9,10 +9,10 @@ import os
 import pytest
 from django.db.models import F
 
-from conversations import work
+from conversations import scheduling
+from conversations.llm.query_rewriting import rewrite_query
 from conversations.log import read_turns
 from conversations.models import ModelUsage, Session
-from conversations.rewriting import rewrite_query
 from memory.models import Citation, Conflict, Memory
 from search.tokens import count_tokens
 from tenants.background import Backlog
@@ -41,7 +41,7 @@ def test_a_real_model_extracts_what_the_customer_said(say, settle):
     settle()
 
     print(list(Memory.objects.values("content", "type", "subject", "speaker", "importance")))
-    assert work.backlog() == Backlog()
+    assert scheduling.backlog() == Backlog()
     assert any("peanut" in content.lower() for content in remembered())
     for citation in Citation.objects.filter(memory__speaker="customer"):
         assert citation.quote in "Hi, I am allergic to peanuts."
@@ -56,7 +56,7 @@ def test_a_real_models_summary_keeps_rules_and_identifiers(say, settle):
 
     text = summary().render()
     print(text)
-    assert work.backlog() == Backlog()
+    assert scheduling.backlog() == Backlog()
     assert "A7731" in text
     assert "never phone me" in text.lower()
     assert count_tokens(text) <= 100
@@ -73,7 +73,7 @@ def test_a_real_model_gives_a_verdict_and_the_later_memory_stays(mei, settle):
 
 
 def test_a_real_model_rewrites_a_query(say, monkeypatch):
-    monkeypatch.setattr("conversations.rewriting.LONGEST_WAIT", 600)
+    monkeypatch.setattr("conversations.llm.query_rewriting.LONGEST_WAIT", 600)
     say("mei", "chat-1", "Show me backpacks.", from_bot("We have a green backpack and a red one."))
 
     query = rewrite_query("How much is the green one?", read_turns(session().id))

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from conversations import settling
+from conversations.jobs import conflicts
 from memory.actions import Draft, remember
 from memory.lifecycle import revise
 from memory.models import Conflict, Memory
@@ -35,11 +35,11 @@ def flag(owner):
 def test_the_model_settles_a_flagged_pair_once(model, mei, settle, verdict, left, dismissed):
     flag(mei)
     model.will_judge(verdict)
-    assert settling.backlog() == Backlog(pending=1)
+    assert conflicts.backlog() == Backlog(pending=1)
     settle()
 
     assert (remembered(), Conflict.objects.get().dismissed) == (left, dismissed)
-    assert (model.calls, settling.backlog()) == (1, Backlog())
+    assert (model.calls, conflicts.backlog()) == (1, Backlog())
     assert model.requests[0].material["later"]["content"] == NEW
 
 
@@ -62,7 +62,7 @@ def test_a_person_on_hold_is_not_judged(model, mei, settle):
     flag(mei)
     EndUser.objects.update(on_hold=True)
     settle()
-    assert (model.calls, settling.backlog()) == (0, Backlog())
+    assert (model.calls, conflicts.backlog()) == (0, Backlog())
 
 
 def test_a_correction_made_meanwhile_is_not_superseded(model, mei, settle):
@@ -79,7 +79,7 @@ def test_a_dismissal_made_meanwhile_outranks_the_model(model, mei, settle):
     flag(mei)
     model.will_judge("changed", meanwhile=lambda: Conflict.objects.update(dismissed=True))
     settle()
-    assert (remembered(), settling.backlog()) == ({OLD, NEW}, Backlog())
+    assert (remembered(), conflicts.backlog()) == ({OLD, NEW}, Backlog())
 
 
 def test_an_erasure_meanwhile_leaves_nothing(model, mei, settle):
@@ -93,15 +93,15 @@ def test_a_failure_keeps_both_is_visible_and_can_be_run_again(model, mei, settle
     flag(mei)
     model.will("settling", error(500), error(401))
     settle()
-    assert (remembered(), settling.backlog()) == ({OLD, NEW}, Backlog(failed=1))
+    assert (remembered(), conflicts.backlog()) == ({OLD, NEW}, Backlog(failed=1))
 
     model.will_judge("changed")
     background.retry_failed()
     settle()
-    assert (remembered(), settling.backlog()) == ({NEW}, Backlog())
+    assert (remembered(), conflicts.backlog()) == ({NEW}, Backlog())
 
 
 def test_once_the_model_is_switched_off_a_pair_stays_flagged_and_is_not_pending(mei, settle):
     flag(mei)
     settle()
-    assert (remembered(), settling.backlog()) == ({OLD, NEW}, Backlog())
+    assert (remembered(), conflicts.backlog()) == ({OLD, NEW}, Backlog())

@@ -4,7 +4,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from conversations import catching_up, tasks, work
+from conversations import scheduling, tasks
+from conversations.jobs import sessions
 from conversations.models import FailedBatch, Session
 from memory.models import Memory
 from tenants import background
@@ -23,17 +24,17 @@ def fall_silent():
 def test_one_message_is_not_pending_until_silence_and_is_then_remembered(say, settle):
     say("mei", "chat-1", ALLERGY)
     settle()
-    assert (work.backlog(), remembered()) == (Backlog(), set())
+    assert (scheduling.backlog(), remembered()) == (Backlog(), set())
 
     fall_silent()
-    assert work.backlog() == Backlog(pending=1)
+    assert scheduling.backlog() == Backlog(pending=1)
     settle()
-    assert (work.backlog(), remembered()) == (Backlog(), {ALLERGY})
+    assert (scheduling.backlog(), remembered()) == (Backlog(), {ALLERGY})
 
 
 def test_enough_unread_tokens_are_extracted_at_once_to_the_last_message(say, settle):
     say("mei", "chat-1", *chatter(110), ALLERGY)
-    assert work.backlog() == Backlog(pending=1)
+    assert scheduling.backlog() == Backlog(pending=1)
     settle()
     assert remembered() == {ALLERGY}
 
@@ -57,7 +58,7 @@ def test_a_sweep_finds_work_whose_nudge_was_lost(say, settle, nudges):
 def test_a_system_prompt_owes_nothing(say):
     say("mei", "chat-1", {"role": "system", "content": "Be kind. " * 5000})
     fall_silent()
-    assert work.backlog() == Backlog()
+    assert scheduling.backlog() == Backlog()
 
 
 def test_a_fold_is_owed_only_past_the_watermark_of_the_sessions_window(say, settle):
@@ -84,8 +85,8 @@ def test_a_rewound_summary_is_made_again_from_the_log(say, settle):
     settle()
     before = summary()
 
-    work.rewind(session())
-    assert (bool(summary()), work.backlog()) == (False, Backlog(pending=1))
+    scheduling.rewind(session())
+    assert (bool(summary()), scheduling.backlog()) == (False, Backlog(pending=1))
     settle()
     assert summary() == before
 
@@ -95,7 +96,7 @@ def test_a_person_on_hold_reaches_no_model_and_is_not_pending(model, say, settle
     close()
     EndUser.objects.update(on_hold=True)
     settle()
-    assert (model.calls, work.backlog()) == (0, Backlog())
+    assert (model.calls, scheduling.backlog()) == (0, Backlog())
 
     EndUser.objects.update(on_hold=False)
     model.will_propose(ALLERGY)
@@ -142,7 +143,7 @@ def test_no_transaction_is_open_while_the_model_thinks(model, say, settle):
 
 def test_a_second_worker_leaves_a_session_that_is_being_worked_on(model, say, settle):
     second = []
-    model.will_propose(ALLERGY, meanwhile=lambda: second.append(catching_up.advance(session().id)))
+    model.will_propose(ALLERGY, meanwhile=lambda: second.append(sessions.advance(session().id)))
     say("mei", "chat-1", ALLERGY)
     close()
     settle()
@@ -177,9 +178,9 @@ def test_a_worker_that_dies_mid_write_leaves_the_work_to_be_done_once(
     say("mei", "chat-1", ALLERGY)
     close()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(catching_up, "_note_failures", die)
+        patch.setattr(sessions, "_note_failures", die)
         settle()
-    assert (work.backlog(), remembered()) == (Backlog(pending=1), set())
+    assert (scheduling.backlog(), remembered()) == (Backlog(pending=1), set())
 
     settle()
     assert Memory.objects.get().times_said == 1
@@ -194,14 +195,14 @@ def test_work_awaiting_a_retry_is_pending_and_nothing_is_lost(
     say("mei", "chat-1", ALLERGY)
     close()
     settle()
-    assert (model.calls, work.backlog()) == (1, Backlog(pending=1))
+    assert (model.calls, scheduling.backlog()) == (1, Backlog(pending=1))
     assert session().error
 
     settings.LLM_TIMEOUT = 30
     model.will_propose(ALLERGY)
     Session.objects.update(due_at=timezone.now())
     settle()
-    assert (remembered(), work.backlog(), session().error) == ({ALLERGY}, Backlog(), "")
+    assert (remembered(), scheduling.backlog(), session().error) == ({ALLERGY}, Backlog(), "")
 
 
 def test_a_server_that_names_a_pause_is_left_alone_that_long(model, say, settle):
@@ -231,20 +232,20 @@ def test_a_failed_batch_is_visible_lets_later_messages_on_and_can_be_run_again(
     say("mei", "chat-1", ALLERGY)
     close()
     settle()
-    assert (model.calls, work.backlog()) == (calls, Backlog(failed=1))
+    assert (model.calls, scheduling.backlog()) == (calls, Backlog(failed=1))
     assert "peanuts" not in FailedBatch.objects.get().error + caplog.text
 
     model.will_propose("My shoe size is 38")
     say("mei", "chat-1", "My shoe size is 38")
     fall_silent()
     settle()
-    assert (remembered(), work.backlog()) == ({"My shoe size is 38"}, Backlog(failed=1))
+    assert (remembered(), scheduling.backlog()) == ({"My shoe size is 38"}, Backlog(failed=1))
 
     model.will_propose(ALLERGY)
     background.retry_failed()
-    assert work.backlog() == Backlog(pending=1)
+    assert scheduling.backlog() == Backlog(pending=1)
     settle()
-    assert (len(remembered()), work.backlog()) == (2, Backlog())
+    assert (len(remembered()), scheduling.backlog()) == (2, Backlog())
     assert "shoe" not in str(model.asked("extraction")[-1].material["messages"])
 
 
@@ -255,4 +256,4 @@ def test_closing_again_runs_a_failed_batch_again(model, say, settle):
     for _ in range(2):
         close()
         settle()
-    assert (remembered(), work.backlog()) == ({ALLERGY}, Backlog())
+    assert (remembered(), scheduling.backlog()) == ({ALLERGY}, Backlog())

@@ -6,10 +6,10 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory import conflicts
 from memory.actions import Draft, remember, remember_all
-from memory.conflicts import dismiss_conflict, settle_conflict
-from memory.contradiction import overrides
+from memory.conflicts import detection
+from memory.conflicts.actions import dismiss_conflict, settle_conflict
+from memory.language.contradiction import overrides
 from memory.lifecycle import revise
 from memory.models import Conflict, Memory
 from tenants.audit import OPERATOR
@@ -147,7 +147,7 @@ def test_a_configured_model_is_owed_its_verdict(note, settings):
     note("Shoe size 38")
     note("Shoe size 39")
 
-    conflicts.compare_some()
+    detection.compare_some()
 
     assert Conflict.objects.get().due_at <= timezone.now()
 
@@ -155,18 +155,18 @@ def test_a_configured_model_is_owed_its_verdict(note, settings):
 def test_a_memory_reworded_during_the_comparison_is_compared_again(note, monkeypatch):
     note("Shoe size 38")
     later = note("Shoe size 39")
-    shortlist = conflicts.rivals
+    shortlist = detection.rivals
 
     def reword_meanwhile(*arguments):
         found = shortlist(*arguments)
         revise(later, content="Likes jazz", actor=OPERATOR)
         return found
 
-    monkeypatch.setattr(conflicts, "rivals", reword_meanwhile)
-    conflicts.compare_some()
+    monkeypatch.setattr(detection, "rivals", reword_meanwhile)
+    detection.compare_some()
 
     assert not flagged()
-    assert later in conflicts.uncompared()
+    assert later in detection.uncompared()
 
 
 def test_a_dismissed_pair_is_not_flagged_again(conflict, settle):

@@ -2,16 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.cues import (
+from memory.language.cues import (
     asks_to_recall,
     classify,
-    has_secret,
     is_negative,
     is_small_talk,
     is_vague,
 )
-from memory.statements import statements
-from memory.words import exact_terms
+from memory.language.passwords import has_secret
+from memory.language.statements import statements
+from memory.language.words import exact_terms
 
 
 @pytest.mark.parametrize(

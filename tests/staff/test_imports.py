@@ -10,7 +10,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from conversations.forgetting import delete_session
+from conversations.deletion.actions import delete_session
 from conversations.models import Message, Session
 from memory.models import Memory, Status, Triple
 from staff.imports.actions import Faulty, apply_import, plan_import

@@ -3,8 +3,8 @@
 from django.db import transaction
 
 from conversations.models import Session
+from conversations.scheduling import close_session
 from conversations.summary import Summary
-from conversations.work import close_session
 from memory.models import Memory, Status
 from tenants.models import allow_log_deletion
 

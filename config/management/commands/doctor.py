@@ -8,7 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 from config import probes
 from config.settings.env import DATA_DIR
 from conversations import llm
-from conversations.llm_errors import ModelError
+from conversations.llm.errors import ModelError
 from search.embedding import EmbeddingUnavailable, embedder
 from tenants.background import backlog
 from tenants.management.base import ActionCommand

@@ -1,0 +1,1 @@
+"""Deleting memories, messages and sessions, and hiding the words that would bring them back."""

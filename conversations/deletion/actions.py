@@ -1,0 +1,161 @@
+"""Deleting memories, messages and sessions, with all that would bring them back."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from conversations import scheduling
+from conversations.deletion.redaction import redact_log, rewind_past
+from conversations.deletion.redactor import Redactor, statements_in, words_of
+from conversations.log import session_hash
+from conversations.models import Message, Session
+from conversations.summary import Summary
+from memory.language.contradiction import overrides
+from memory.lifecycle import archive, lock_for_change, lock_memory, resting_on
+from memory.models import Citation, Memory, MemoryType, Speaker, Status
+from search import index
+from tenants import audit, ledger
+from tenants.audit import SYSTEM, Actor
+from tenants.models import AuditEvent, EndUser, ErasureMark, allow_log_deletion
+from tenants.people import bump_revision
+
+ANSWER_MESSAGES = 3  # A tool call, its result and the reply.
+
+
+@transaction.atomic
+def delete_memory(memory: Memory, *, actor: Actor) -> None:
+    """Delete a memory with its earlier versions and triples, and redact the words behind it."""
+    lock_memory(memory)
+    versions, redacted = _with_earlier_versions(memory), 0
+    if end_user := memory.end_user:
+        redactor, cited = _redactor(versions)
+        log = Message.objects.filter(end_user=end_user)
+        redacted = redact_log(log, redactor, {message.id for message in cited})
+        _rewind_summaries(end_user, redactor)
+        _delete_triples(end_user, redactor)
+    ledger.note_deletion("memories", [version.id for version in versions])
+    _destroy(versions)
+    if memory.status != Status.SUPERSEDED:
+        _archive_twins(memory, actor)
+    audit.record("memory.deleted", memory, actor=actor, versions=len(versions), messages=redacted)
+
+
+@transaction.atomic
+def delete_session(session: Session, *, actor: Actor) -> None:
+    """Delete a session's log and summary, and the memories that rest on it alone."""
+    lock_for_change(session.end_user_id)
+    session.refresh_from_db()
+    memories = list(resting_on(session.messages.all()))
+    messages = list(session.messages.all())
+    counts = {"messages": len(messages), "memories": len(memories)}
+    audit.record("session.deleted", session, actor=actor, **counts)
+    ledger.note_deletion("sessions", [session.id])
+    _destroy(memories)
+    _delete_messages(messages)
+    _delete_emptied(session)
+
+
+def purge_memories(memories: Sequence[Memory]) -> None:
+    """Destroy retired memories of one locked owner, for retention.
+
+    Only a memory tells recall that its source is out of date, so those words go with it.
+    """
+    for memory in filter(_is_outdated, memories):
+        redactor, cited = _redactor([memory])
+        for source in cited:
+            following = (source.position + 1, source.position + ANSWER_MESSAGES)
+            answer = Q(session=source.session_id, position__range=following) & ~Q(role="user")
+            redact_log(Message.objects.filter(Q(id=source.id) | answer), redactor, {source.id})
+    AuditEvent.objects.bulk_create(audit.event("memory.purged", m, actor=SYSTEM) for m in memories)
+    _destroy(memories)
+
+
+def purge_messages(messages: Sequence[Message]) -> None:
+    """Destroy messages of one locked customer, for retention. Memories stay, without quotes."""
+    _delete_messages(messages)
+    purged = Counter(message.session_id for message in messages)
+    sessions = Session.objects.filter(id__in=purged)
+    sessions.update(trimmed=True)
+    for session in sessions:
+        audit.record("session.purged", session, actor=SYSTEM, messages=purged[session.id])
+        if not session.messages.exists():
+            _delete_emptied(session)
+    rewind_past(messages)
+
+
+def _destroy(memories: Sequence[Memory]) -> None:
+    ids = [memory.id for memory in memories]
+    index.remove(ids)
+    Memory.objects.filter(id__in=ids).delete()
+    if memories:
+        bump_revision(memories[0].end_user_id)
+
+
+def _delete_messages(messages: Sequence[Message]) -> None:
+    ids = [message.id for message in messages]
+    index.remove(ids)
+    allow_log_deletion()
+    Message.objects.filter(id__in=ids).only("id").delete()
+    if messages:
+        bump_revision(messages[0].end_user_id)
+
+
+def _delete_emptied(session: Session) -> None:
+    """The mark tells a new session of this id not to take a resent history."""
+    mark = session_hash(session.end_user.external_id, session.external_id)
+    ErasureMark.objects.create(person_hash=mark, erased_at=timezone.now())
+    session.delete()
+
+
+def _redactor(memories: Sequence[Memory]) -> tuple[Redactor, list[Message]]:
+    """What finds these memories' words, and the messages that they came from."""
+    citations = Citation.objects.filter(memory__in=memories).select_related("message")
+    redactor = Redactor((m.content for m in memories), (each.quote for each in citations))
+    return redactor, [citation.message for citation in citations]
+
+
+def _is_outdated(memory: Memory) -> bool:
+    lapsed = memory.expires_at is not None and memory.expires_at <= timezone.now()
+    return memory.status == Status.SUPERSEDED or (lapsed and memory.type != MemoryType.INTENT)
+
+
+def _with_earlier_versions(memory: Memory) -> list[Memory]:
+    lineage = list(Memory.objects.filter(lineage=memory.lineage))
+    if memory.status != Status.SUPERSEDED:
+        return lineage
+    versions = [memory]
+    for version in versions:
+        versions.extend(earlier for earlier in lineage if earlier.superseded_by_id == version.id)
+    return versions
+
+
+def _rewind_summaries(end_user: EndUser, redactor: Redactor) -> None:
+    """A model's summary can state the memory in words that no message of its session has."""
+    for session in end_user.sessions.filter(summarized_through__gt=0):
+        summaries = (Summary.from_json(each) for each in (session.summary, session.carried))
+        if any(redactor.is_in(summary.render()) for summary in summaries):
+            scheduling.rewind(session)
+
+
+def _delete_triples(end_user: EndUser, redactor: Redactor) -> None:
+    """Those that say the same of the same subject, although they were written apart from it."""
+    subjects = redactor.words | words_of(end_user.external_id)
+    saying_it = [
+        triple.id
+        for triple in end_user.triples.all()
+        if words_of(triple.subject) <= subjects
+        and redactor.is_in(f"{triple.subject} {triple.predicate} {triple.object}")
+    ]
+    end_user.triples.filter(id__in=saying_it).delete()
+
+
+def _archive_twins(deleted: Memory, actor: Actor) -> None:
+    """A chat may have yielded "I have asthma" beside "Has asthma". A guess, so it can be undone."""
+    said = statements_in([deleted.content])
+    others = Memory.objects.filter(Status.ACTIVE.now(), end_user_id=deleted.end_user_id)
+    for other in others.exclude(speaker=Speaker.RECORD) if said else ():
+        if statements_in([other.content]) == said and not overrides(other.content, deleted.content):
+            archive(other, actor=actor)

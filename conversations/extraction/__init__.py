@@ -1,0 +1,1 @@
+"""Drawing memories out of a session's turns, with the language model or without one."""

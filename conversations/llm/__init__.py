@@ -1,0 +1,5 @@
+"""The language model: calling it, what it is shown, reading its replies, and its failures."""
+
+from conversations.llm.client import ask, chat, chat_stream, configured, record_usage, room
+
+__all__ = ["ask", "chat", "chat_stream", "configured", "record_usage", "room"]

@@ -1,0 +1,1 @@
+"""Memories that seem to contradict each other: finding such pairs, and settling them."""

@@ -1,0 +1,36 @@
+"""Settling a conflict, which a person or the language model does."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from memory.lifecycle import lock_memory, supersede
+from memory.models import Conflict, Memory
+from tenants import audit
+from tenants.audit import Actor
+
+
+@transaction.atomic
+def dismiss_conflict(conflict: Conflict, *, actor: Actor) -> None:
+    """Record that both memories hold, so that the pair is not flagged again."""
+    lock_memory(conflict.first)
+    conflict.refresh_from_db()
+    if not conflict.dismissed:
+        conflict.dismissed = True
+        _close(conflict)
+        audit.record("conflict.dismissed", conflict, actor=actor)
+
+
+@transaction.atomic
+def settle_conflict(conflict: Conflict, *, keep: Memory, actor: Actor) -> None:
+    """Keep one of the two memories, and make the other its past version."""
+    if keep not in (conflict.first, conflict.second):
+        raise ValidationError({"keep": "Keep one of the two memories of this conflict."})
+    supersede(conflict.second if keep == conflict.first else conflict.first, by=keep, actor=actor)
+    conflict.refresh_from_db()
+    _close(conflict)
+    audit.record("conflict.settled", conflict, actor=actor, kept=keep.id)
+
+
+def _close(conflict: Conflict) -> None:
+    conflict.due_at, conflict.error = None, ""
+    conflict.save()

@@ -1,0 +1,1 @@
+"""Reading Chinese and English without a language model. Nothing here touches the database."""
