@@ -5,8 +5,8 @@ from itertools import accumulate
 from typing import Any
 
 from conversations import llm
+from conversations.extraction import without_model
 from conversations.extraction.checks import Proposal, ground, may_promise
-from conversations.extraction.with_model import without_model
 from conversations.llm.attempts import check_unchanged
 from conversations.llm.replies import Reply
 from conversations.llm.transcript import Failure, read_in_parts, shown, turn_before
