@@ -36,6 +36,12 @@ class Migration(migrations.Migration):
                 ("written", models.PositiveBigIntegerField(default=0)),
                 ("deleted", models.PositiveBigIntegerField(default=0)),
                 ("unflushed", models.PositiveIntegerField(default=0)),
+                (
+                    "unpurged",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), default=list, size=None
+                    ),
+                ),
                 ("walk_owner", models.UUIDField(null=True)),
                 ("walk_entry", models.BigIntegerField(default=0)),
                 ("walk_left", models.PositiveBigIntegerField(default=0)),
