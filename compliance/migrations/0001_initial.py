@@ -175,7 +175,8 @@ class Migration(migrations.Migration):
                 "verbose_name": "deletion request",
                 "verbose_name_plural": "deletion requests",
                 "indexes": [
-                    models.Index(fields=["tenant", "status", "due_at"], name="request_by_status")
+                    models.Index(fields=["tenant", "status", "due_at"], name="request_by_status"),
+                    models.Index(fields=["tenant", "-completed_at"], name="request_by_completion"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

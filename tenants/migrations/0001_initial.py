@@ -440,10 +440,7 @@ class Migration(migrations.Migration):
                 ("actor", models.CharField(max_length=200, verbose_name="actor")),
                 ("action", models.CharField(max_length=64, verbose_name="action")),
                 ("object_id", models.UUIDField(db_index=True, verbose_name="object")),
-                (
-                    "end_user_id",
-                    models.UUIDField(db_index=True, null=True, verbose_name="customer"),
-                ),
+                ("end_user_id", models.UUIDField(null=True, verbose_name="customer")),
                 ("details", models.JSONField(default=dict, verbose_name="details")),
                 (
                     "tenant",
@@ -459,7 +456,14 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "audit event",
                 "verbose_name_plural": "audit trail",
-                "indexes": [models.Index(fields=["tenant", "-created_at"], name="audit_by_time")],
+                "indexes": [
+                    models.Index(fields=["tenant", "-created_at"], name="audit_by_time"),
+                    models.Index(
+                        fields=["tenant", "action", "-created_at"], name="audit_by_action"
+                    ),
+                    models.Index(fields=["tenant", "actor", "-created_at"], name="audit_by_actor"),
+                    models.Index(fields=["end_user_id", "-created_at"], name="audit_by_customer"),
+                ],
             },
         ),
         pgtrigger.migrations.AddTrigger(
