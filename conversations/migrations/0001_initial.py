@@ -46,9 +46,9 @@ class Migration(migrations.Migration):
                 ("last_position", models.PositiveIntegerField(default=0, verbose_name="messages")),
                 ("trimmed", models.BooleanField(default=False)),
                 ("summary", models.JSONField(default=dict, verbose_name="summary")),
-                ("carried", models.JSONField(default=dict)),
+                ("summary_overflow", models.JSONField(default=dict)),
                 ("folds", models.PositiveIntegerField(default=0)),
-                ("reconcile", models.BooleanField(default=False)),
+                ("reconcile_owed", models.BooleanField(default=False)),
                 ("summarized_through", models.PositiveIntegerField(default=0)),
                 ("summarize_until", models.PositiveIntegerField(default=0)),
                 ("unsummarized_tokens", models.PositiveBigIntegerField(default=0)),
@@ -61,6 +61,7 @@ class Migration(migrations.Migration):
                 (
                     "end_user",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="sessions",
                         to="tenants.enduser",

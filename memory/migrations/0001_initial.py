@@ -127,6 +127,7 @@ class Migration(migrations.Migration):
                 (
                     "end_user",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="memories",
@@ -196,6 +197,7 @@ class Migration(migrations.Migration):
                 (
                     "first",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="memory.memory",
@@ -246,6 +248,7 @@ class Migration(migrations.Migration):
                 (
                     "memory",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="citations",
                         to="memory.memory",
@@ -361,11 +364,12 @@ class Migration(migrations.Migration):
                 "verbose_name": "alias",
                 "verbose_name_plural": "aliases",
                 "indexes": [
+                    models.Index(fields=["tenant", "-created_at"], name="alias_by_time"),
                     models.Index(
                         django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
                         models.F("entity_key"),
                         name="alias_by_entity",
-                    )
+                    ),
                 ],
                 "constraints": [
                     tenants.models.SameTenant("end_user", name="memory_alias_end_user_tenant"),
@@ -398,6 +402,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="memory",
             index=models.Index(fields=["end_user", "type"], name="memory_by_type"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["end_user", "fingerprint"], name="memory_by_statement"),
         ),
         migrations.AddIndex(
             model_name="memory",
@@ -444,6 +452,41 @@ class Migration(migrations.Migration):
             model_name="memory",
             constraint=models.CheckConstraint(
                 condition=models.Q(("importance__range", (0, 1))), name="importance_0_to_1"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="memory",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("status", "active"), _negated=True),
+                    models.Q(("superseded_by", None), ("valid_until", None)),
+                    _connector="OR",
+                ),
+                name="active_memory_has_not_ended",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conflict",
+            index=models.Index(
+                condition=models.Q(("dismissed", False)),
+                fields=["tenant", "-created_at"],
+                name="conflict_open_by_time",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conflict",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["tenant", "due_at"],
+                name="conflict_due",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conflict",
+            index=models.Index(
+                condition=models.Q(("error", ""), _negated=True),
+                fields=["tenant"],
+                name="conflict_failed",
             ),
         ),
         migrations.AddConstraint(
