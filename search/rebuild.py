@@ -151,12 +151,18 @@ def check_page(collection: Collection) -> None:
         return
     if outbox.due().exists():
         return  # Rows that are still missing would hide as many strays from the count.
-    # Each row must be an entry's or await deletion. Listing any others would stall Lite for
-    # seconds, and a rebuild takes them out of its files too.
-    if milvus.count(collection) > Entry.objects.count() + outbox.deletions():
+    if has_strays(collection):
         renew(collection)
     collection.change(walk_owner=None, walk_left=0)
     drop_unused()
+
+
+def has_strays(collection: Collection) -> bool:
+    """Whether it has rows that are no entry's, and await no deletion.
+
+    Listing them would stall Lite for seconds, and a rebuild takes them out of its files too.
+    """
+    return milvus.count(collection) > Entry.objects.count() + outbox.deletions()
 
 
 def drop_unused() -> None:

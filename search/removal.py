@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from search import milvus, rebuild, sync, writer
-from search.models import Collection, Entry
+from search.models import Collection, Entry, Source
 from search.rows import owner_key, partition, spare
 from tenants.models import EndUser
 
@@ -39,13 +41,32 @@ def purge_deleted() -> None:
     """Take whatever the tenant has deleted out of Lite's files, or ask a server to."""
     with sync.writer_lock():
         _drop_unusable()
-        if (found := rebuild.collections()) and found[-1].on_lite:
-            rebuild.renew(found[-1])
-    for _ in writer.catch_up():
+    _catch_up()
+    while _purge_a_partition():
         pass
+    with sync.writer_lock():
+        # Rows of an erasure that is still under way, say. Nobody has noted their partitions.
+        if (found := rebuild.collections()) and found[-1].on_lite and rebuild.has_strays(found[-1]):
+            rebuild.renew(found[-1])
+    _catch_up()
     with sync.writer_lock():
         rebuild.drop_unused()
         _request_compaction()
+
+
+def _catch_up() -> None:
+    for _ in writer.catch_up():
+        pass
+
+
+def _purge_a_partition() -> bool:
+    """False if none was left. The lock is taken for each, so that the tenant's writes go on."""
+    with sync.writer_lock():
+        for collection in rebuild.collections():
+            if collection.unpurged:
+                _rebuild_partition(collection, collection.unpurged[0])
+                return True
+    return False
 
 
 def _drop_unusable() -> None:
@@ -61,18 +82,23 @@ def _rebuild_partition(collection: Collection, home: str) -> None:
 
     Searches name the spare too, and find each row throughout, or after a crash at any point.
     """
-    neighbours = [
-        end_user_id
-        for end_user_id in EndUser.objects.values_list("id", flat=True)
-        if partition(collection, owner_key(end_user_id)) == home
-    ]
-    staying = list(Entry.objects.filter(end_user__in=neighbours).values_list("id", flat=True))
+    staying = list(_entries_in(collection, home).values_list("id", flat=True))
     for vacated in (home, spare(home)):
         for start in range(0, len(staying), rebuild.PAGE):
             rows = milvus.fetch(collection, staying[start : start + rebuild.PAGE], vectors=True)
             milvus.put(collection, rows.values(), to_spare=vacated == home)
             milvus.flush(collection)
         milvus.drop_partition(collection, vacated)
+    collection.change(unpurged=[each for each in collection.unpurged if each != home])
+
+
+def _entries_in(collection: Collection, home: str) -> QuerySet[Entry]:
+    if home in Source.values:
+        return Entry.objects.filter(end_user=None, source=home)
+    owners = EndUser.objects.values_list("id", flat=True)
+    return Entry.objects.filter(
+        end_user__in=[id for id in owners if partition(collection, owner_key(id)) == home]
+    )
 
 
 def _request_compaction() -> None:

@@ -14,6 +14,8 @@ from tenants.locks import lock_for_transaction, try_lock
 LOCK = "vectors"
 # Lite converts each unflushed row anew for every search, but a flush makes searches wait.
 MAX_UNFLUSHED = 32
+# Nobody searches a collection while it fills, and each flush visits all of its partitions.
+MAX_UNFLUSHED_WHILE_FILLING = 1024
 
 
 @contextmanager
@@ -81,7 +83,7 @@ def _note(collection: Collection, *, written: int, deleted: int) -> None:
         deleted=collection.deleted + deleted,
         unflushed=collection.unflushed + written + deleted,
     )
-    if collection.unflushed >= MAX_UNFLUSHED:
+    if collection.unflushed >= (MAX_UNFLUSHED if collection.live else MAX_UNFLUSHED_WHILE_FILLING):
         flush(collection)
 
 

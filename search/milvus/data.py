@@ -117,6 +117,8 @@ def delete(collection: Collection, ids: Sequence[int]) -> None:
         return
     # Unless it is told the partition, Lite writes a file of tombstones into each one.
     for home, rows in _by_partition(collection, fetch(collection, ids).values()):
+        if home not in collection.unpurged:  # First, since a repeat would not find the rows.
+            collection.change(unpurged=[*collection.unpurged, home])
         call("delete", collection.name, ids=[row.id for row in rows], partition_name=home)
 
 

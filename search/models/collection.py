@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from tenants.models import TenantModel
@@ -24,6 +25,8 @@ class Collection(TenantModel):
     written = models.PositiveBigIntegerField(default=0)
     deleted = models.PositiveBigIntegerField(default=0)
     unflushed = models.PositiveIntegerField(default=0)
+    # The partitions on Lite whose files may still hold deleted vectors.
+    unpurged = ArrayField(models.TextField(), default=list)
 
     # A walk over the tenant's entries fills a new collection, or checks the live one. It has got
     # as far as this entry of this owner.

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
@@ -174,3 +175,53 @@ def test_a_purge_first_applies_the_deletions_that_are_owed(mei, settle):
     purge_deleted()
 
     assert list(found(mei)) == [kept]
+
+
+def test_a_purge_rewrites_only_the_partitions_in_which_something_was_deleted(
+    mei, lite, settings, settle
+):
+    gone, _ = store(mei, "gone", "kept")
+    store(customer(2), "untouched")
+    settle()
+    remove(gone)
+    settle()
+    partitions = settings.EMBEDDED_COLLECTIONS_DIR / live().name / "partitions"
+
+    def files():
+        return {path.relative_to(partitions) for path in partitions.glob("*/data/*")}
+
+    before = files()
+    purge_deleted()
+    after = files()
+    purge_deleted()
+
+    assert {path.parts[0] for path in before ^ after} == {"owners_1"}
+    assert files() == after
+
+
+def test_a_purge_takes_out_the_vectors_of_an_erasure_that_is_unfinished(
+    mei, neighbour, files_with, settle
+):
+    store(mei, "secret")
+    kept = store(neighbour, "kept")
+    settle()
+    Entry.objects.filter(end_user=mei).delete()
+
+    purge_deleted()
+
+    assert not files_with("secret")
+    assert list(found(neighbour)) == kept
+
+
+def test_a_purge_finds_a_deletion_that_was_cut_short(mei, files_with, settle, monkeypatch):
+    gone, _ = store(mei, "gone", "kept")
+    settle()
+    remove(gone)
+    with monkeypatch.context() as patch:
+        patch.setattr(milvus, "put", Mock(side_effect=VectorsUnavailable))
+        writer.take_turn()
+    assert list(milvus.fetch(live(), [gone])) == []
+
+    purge_deleted()
+
+    assert not files_with("gone")
