@@ -101,6 +101,7 @@ class Migration(migrations.Migration):
                 (
                     "end_user",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
@@ -123,6 +124,7 @@ class Migration(migrations.Migration):
                     django.contrib.postgres.indexes.GinIndex(
                         fastupdate=False, fields=["terms"], name="entry_by_term"
                     ),
+                    models.Index(fields=["end_user", "id"], name="entry_by_owner"),
                     models.Index(fields=["thread", "position"], name="entry_in_thread"),
                     models.Index(
                         django.db.models.functions.comparison.Coalesce("end_user", "tenant"),
