@@ -63,7 +63,7 @@ def _exactness(tenant: Tenant, user: int, query: str) -> float:
     with tenant_scope(tenant):
         person = EndUser.objects.get(external_id=str(user))
         wait = vectors.nearest(query, end_user_id=person.id, sources=[Source.MESSAGES], limit=TOP)
-        found, [asked] = wait(), embedder().queries([query])
+        found, [asked] = wait().cosines, embedder().queries([query])
         cosines = {
             entry.id: filling.vector_of(entry.passage()) @ asked
             for entry in Entry.objects.filter(end_user=person)

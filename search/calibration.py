@@ -4,14 +4,15 @@ Unrelated sentences are 0.1 apart to one model and 0.75 to another, so no fixed 
 "relevant". Each model is asked once, on the sentences below, where its own levels lie.
 """
 
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
 
-from search.embedding import Embedder, EmbeddingUnavailable, embedder
+from search.embedding import Embedder, embedder
 
 # A question and its answer, in few shared words. No answer bears on another's question.
-_PAIRS = [
+PAIRS = [
     ("Is there anything I shouldn't drink?", "I can't digest milk."),
     ("What do I drive?", "I bought a used Toyota last spring."),
     ("Why was my account locked?", "I typed the wrong password five times."),
@@ -29,21 +30,18 @@ _PAIRS = [
 _LEAST_SPAN = 0.02
 
 
-def similarities(cosines: np.ndarray) -> np.ndarray:
-    """The cosines, rescaled so that unrelated text is 0 and a typical answer is 1."""
-    if not len(cosines):
-        return cosines
-    try:
-        unrelated, answer = levels(embedder())
-    except EmbeddingUnavailable:  # An earlier model gave these cosines, and its successor is away.
-        unrelated, answer = cosines.min(), cosines.max()
-    return (cosines - unrelated) / max(answer - unrelated, _LEAST_SPAN)
+def similarities(cosines: Collection[float], model: str) -> np.ndarray:
+    """That model's cosines, rescaled so that unrelated text is 0 and a typical answer is 1."""
+    if not cosines:
+        return np.empty(0)
+    unrelated, answer = levels(embedder(model))
+    return (np.fromiter(cosines, float) - unrelated) / max(answer - unrelated, _LEAST_SPAN)
 
 
 @cache
 def levels(model: Embedder) -> tuple[float, float]:
     """The model's mean cosine between a question and unrelated text, and its answer."""
-    questions, answers = zip(*_PAIRS, strict=True)
+    questions, answers = zip(*PAIRS, strict=True)
     cosines = model.queries(questions) @ model.passages(answers).T
-    paired = np.eye(len(_PAIRS), dtype=bool)
+    paired = np.eye(len(PAIRS), dtype=bool)
     return float(cosines[~paired].mean()), float(cosines[paired].mean())

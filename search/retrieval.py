@@ -63,7 +63,7 @@ def warm_up() -> None:
 
 
 def _finish(
-    query: Query, at: datetime, candidates: Candidates, nearest: Callable[[], dict[int, float]]
+    query: Query, at: datetime, candidates: Candidates, nearest: Callable[[], vectors.Nearest]
 ) -> Found:
     tenant = current_tenant()
     with indexed_plans():
@@ -75,12 +75,12 @@ def _finish(
         strongest = matches.strongest(_pool_size(query))
         rows = _extended(rows, strongest, candidates)
         try:
-            cosines, degraded = nearest(), False
-        except vectors.VectorsUnavailable:
-            cosines, degraded = {}, True
+            cosines, model = nearest()
+            similarities, degraded = calibration.similarities(cosines.values(), model), False
+        except (EmbeddingUnavailable, vectors.VectorsUnavailable):
+            cosines, similarities, degraded = {}, np.empty(0), True
 
         near = np.fromiter(cosines, np.int64)
-        similarities = calibration.similarities(np.fromiter(cosines.values(), float))
         rows = _extended(rows, near, candidates)
         evidence = Evidence(
             rows=rows,

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
 
-from search import milvus
+from search import calibration, milvus
 from search.embedding import EmbeddingUnavailable, embedder
 from search.milvus import CollectionBroken, VectorsUnavailable
 from search.models import Collection
@@ -17,13 +17,18 @@ from search.rebuild import ask_for_check
 from search.rows import owner_key
 from tenants.scope import select
 
-__all__ = ["VectorsUnavailable", "nearest"]
+__all__ = ["Nearest", "VectorsUnavailable", "nearest"]
 
 # Long enough for a process's first search, which loads the model.
 PATIENCE = 5
 
 _COLUMNS = ("id", "tenant_id", "live", "model", "identity", "partitions")
 _pool = ThreadPoolExecutor(32, thread_name_prefix="nearest")
+
+
+class Nearest(NamedTuple):
+    cosines: dict[int, float]  # For each entry's id, best first.
+    model: str = ""  # Whose cosines they are.
 
 
 def nearest(
@@ -34,10 +39,10 @@ def nearest(
     limit: int,
     entry_ids: Iterable[int] | None = None,
     alive_at: datetime | None = None,
-) -> Callable[[], dict[int, float]]:
+) -> Callable[[], Nearest]:
     """Begin a search of a customer's entries and the tenant's own, in another thread.
 
-    The callable waits for {entry id: cosine}, best first, and raises `VectorsUnavailable`.
+    The callable waits for its result, and raises `VectorsUnavailable`.
     """
     ids = None if entry_ids is None else list(entry_ids)
     where = {
@@ -48,11 +53,11 @@ def nearest(
         "alive_at": alive_at,
     }
     if ids == [] or not where["sources"] or not text.strip():
-        return dict
+        return lambda: Nearest({})
     collection = _best_collection()
     future = _pool.submit(_search, collection, text, where)
 
-    def wait() -> dict[int, float]:
+    def wait() -> Nearest:
         try:
             return future.result(settings.MILVUS_SEARCH_TIMEOUT + PATIENCE)
         except TimeoutError:
@@ -83,13 +88,13 @@ def _best_collection() -> Collection | None:
 @cache
 def _load_ahead(model: str) -> None:
     """Load the next model while its collection fills, so that no search waits at the switch."""
-    _pool.submit(lambda: embedder(model).queries(["?"]))
+    _pool.submit(calibration.levels, embedder(model))
 
 
-def _search(collection: Collection | None, text: str, where: dict[str, Any]) -> dict[int, float]:
+def _search(collection: Collection | None, text: str, where: dict[str, Any]) -> Nearest:
     if collection is None:
         milvus.is_lite()  # Nothing is embedded yet. If that is because Milvus is away, say so.
-        return {}
+        return Nearest({})
     if not collection.live:
         raise VectorsUnavailable("The vector index is being rebuilt.")
     try:
@@ -99,4 +104,4 @@ def _search(collection: Collection | None, text: str, where: dict[str, Any]) -> 
         [vector] = model.queries([text])
     except EmbeddingUnavailable as error:
         raise VectorsUnavailable(str(error)) from error
-    return milvus.search(collection, vector, **where)
+    return Nearest(milvus.search(collection, vector, **where), collection.model)

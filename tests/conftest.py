@@ -10,7 +10,6 @@ from contextlib import contextmanager
 
 import pytest
 from celery import current_app
-from django.db import transaction
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
@@ -20,7 +19,8 @@ from search.rebuild import drop_collections
 from tenants import background
 from tenants.actions import create_key, create_tenant
 from tenants.audit import OPERATOR
-from tenants.models import EndUser, Role, Tenant, allow_log_deletion
+from tenants.models import EndUser, Role
+from tenants.removal import delete_tenant_rows
 from tenants.scope import tenant_scope
 
 pytest_plugins = [
@@ -86,9 +86,7 @@ def temporary_tenant(name):
     finally:
         with tenant_scope(tenant):
             drop_collections()
-            with transaction.atomic():
-                allow_log_deletion()
-                Tenant.objects.filter(id=tenant.id).delete()
+            delete_tenant_rows(despite_holds=True)
 
 
 @pytest.fixture

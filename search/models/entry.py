@@ -16,7 +16,9 @@ class Entry(TenantModel):
     """One searchable piece of a memory, message or document chunk. Its vector has the same id."""
 
     id = models.BigAutoField(primary_key=True)  # type: ignore[assignment]
-    end_user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
+    end_user = models.ForeignKey(
+        EndUser, models.CASCADE, null=True, related_name="+", db_index=False
+    )
     source = models.CharField(max_length=16, choices=Source)
     item_id = models.UUIDField(db_index=True)
     text = models.TextField()
@@ -44,6 +46,8 @@ class Entry(TenantModel):
         indexes = [
             # A pending list would make writes cheaper, but every search would have to scan it.
             GinIndex(fields=["terms"], name="entry_by_term", fastupdate=False),
+            # A rebuild walks the entries in this order.
+            models.Index(fields=["end_user", "id"], name="entry_by_owner"),
             models.Index(fields=["thread", "position"], name="entry_in_thread"),
             models.Index(
                 Coalesce("end_user", "tenant"), "source", "created_at", name="entry_on_shelf"

@@ -121,7 +121,7 @@ def test_a_search_that_a_switch_overtakes_asks_the_new_collection(mei, ids, old,
     list(writer.catch_up())
     switched.set()
 
-    assert list(wait()) == [ids[3]]
+    assert list(wait().cosines) == [ids[3]]
 
 
 def test_reindex_resumes_and_its_model_stands_until_the_setting_changes(

@@ -339,3 +339,15 @@ def test_a_search_makes_five_statements_and_scans_no_table(store, search, settle
             search("tea")
 
         assert (len(statements), scans()) == (5, before)
+
+
+def test_scores_follow_the_model_of_the_index_while_the_setting_names_another(
+    store, search, settle, settings
+):
+    store("I am allergic to peanuts", "My flat has no lift")
+    settle()
+    before = [hit.score for hit in search("Which foods must I avoid?")]
+
+    settings.EMBEDDING_MODEL = "not-yet-in-use"
+
+    assert [hit.score for hit in search("Which foods must I avoid?")] == before

@@ -10,11 +10,13 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from search import milvus, outbox, rebuild, writer
+from search import calibration, milvus, outbox, rebuild, writer
 from search.embedding import EmbeddingUnavailable, embedders
 from search.models import Entry
 from search.vectors import nearest
 from tenants.models import EndUser
+
+CALIBRATION = {answer for _, answer in calibration.PAIRS}
 
 
 class MadeUpModel:
@@ -36,7 +38,7 @@ class MadeUpModel:
 
     def passages(self, texts):
         rows = self.queries(texts)
-        self.embedded += texts
+        self.embedded += [text for text in texts if text not in CALIBRATION]
         return rows
 
 
@@ -132,7 +134,9 @@ def remove(*ids):
 
 
 def found(owner, text="anything", sources=("messages", "memories"), limit=1000, **filters):
-    return nearest(text, end_user_id=owner and owner.id, sources=sources, limit=limit, **filters)()
+    return nearest(
+        text, end_user_id=owner and owner.id, sources=sources, limit=limit, **filters
+    )().cosines
 
 
 def finds_itself(owner, text):
