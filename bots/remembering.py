@@ -6,10 +6,9 @@ from django.db import transaction
 
 from memory.actions import Draft, remember
 from memory.language.cues import classify
-from memory.lifecycle import lock_for_change
 from memory.models import Memory, MemoryType
 from tenants.audit import Actor
-from tenants.people import claim_end_user
+from tenants.people import claim_end_user, refuse_if_held
 
 CONSTRAINT_IMPORTANCE = 0.9
 
@@ -32,5 +31,5 @@ def write_memory(
 ) -> tuple[Memory, bool]:
     """Remember something about a customer or, for None, the tenant. Says whether it was new."""
     end_user = None if user_id is None else claim_end_user(user_id)
-    lock_for_change(end_user.id if end_user else None)
+    refuse_if_held(end_user)
     return remember(end_user, draft_of(content, **fields), actor=actor, replace=replace)

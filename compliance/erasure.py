@@ -17,6 +17,7 @@ from tenants.audit import SYSTEM
 from tenants.background import nudge
 from tenants.locks import try_lock
 from tenants.models import EndUser, ErasureMark, Regime, allow_log_deletion
+from tenants.removal import delete_rows
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +32,10 @@ def erase_rows(request: DeletionRequest, end_user: EndUser, *, at: datetime) -> 
     """Delete a locked customer. From the commit no read finds them, and late work is dropped."""
     allow_log_deletion()
     request.counts = {
-        kind: inventory.delete_rows(table.rows(end_user.id))
+        kind: delete_rows(table.rows(end_user.id))
         for kind, table in reversed(inventory.ERASED.items())
     }
-    inventory.delete_rows(inventory.PERSON.rows(end_user.id))
+    delete_rows(inventory.PERSON.rows(end_user.id))
     ErasureMark.objects.create(person_hash=request.person_hash, erased_at=at)
 
     request.status, request.end_user_id = Stage.ERASING, end_user.id
@@ -42,7 +43,7 @@ def erase_rows(request: DeletionRequest, end_user: EndUser, *, at: datetime) -> 
     request.save()
     for model in inventory.ANONYMISED.values():
         records = model.objects.filter(person_hash=request.person_hash)
-        records.update(**dict.fromkeys(model.NAMING, ""))
+        records.update(**dict.fromkeys(model.IDENTIFYING, ""))
     request.refresh_from_db()
     audit.record("person.erased", request, actor=SYSTEM, **request.counts)
     nudge(TASK, request.id)
@@ -72,10 +73,10 @@ def _enter_in_ledger(request: DeletionRequest) -> None:
         return
     assert request.erased_at
     line = ledger.PersonErased(
-        tenant=request.tenant_id,
+        tenant_id=request.tenant_id,
         erased_at=request.erased_at,
-        person=request.person_hash,
-        request=request.id,
+        person_hash=request.person_hash,
+        request_id=request.id,
         regime=Regime(request.regime),
         received_at=request.received_at,
         due_at=request.due_at,

@@ -16,6 +16,7 @@ from tenants.locks import snapshot
 from tenants.models import EndUser
 from tenants.people import person_hash
 
+VERSION = 1
 # Our own keys and hashes, which say nothing that the other columns do not.
 _LEFT_OUT = {"tenant_id", "end_user_id", "fingerprint", "terms"}
 ROWS_A_FETCH = 200
@@ -43,7 +44,8 @@ def export_person(end_user: EndUser, *, actor: Actor) -> Iterator[str]:
 
 def _document(user_id: str, sections: dict[str, QuerySet[Any]]) -> Iterator[str]:
     with snapshot():
-        yield f'{{"user_id": {_json(user_id)}, "exported_at": {_json(timezone.now())}'
+        head = {"version": VERSION, "user_id": user_id, "exported_at": timezone.now()}
+        yield _json(head).removesuffix("}")
         for kind, rows in sections.items():
             yield f',\n"{kind}": ['
             columns = [f.attname for f in rows.model._meta.fields if f.attname not in _LEFT_OUT]

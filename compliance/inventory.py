@@ -80,11 +80,3 @@ def count_rows(end_user_id: UUID | None) -> dict[str, int]:
         kind: table.rows(end_user_id).count() if end_user_id else 0
         for kind, table in ERASED.items()
     }
-
-
-def delete_rows(rows: QuerySet[Any]) -> int:
-    """Delete in one statement. `delete()` would load each row to look for what depends on it.
-
-    Foreign keys are checked at the commit, which therefore fails if a table was left out.
-    """
-    return rows._raw_delete(rows.db)

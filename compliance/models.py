@@ -22,9 +22,9 @@ UNFINISHED = (*WAITING, Stage.ERASING)
 
 
 class PersonRecord(TenantModel):
-    """A record that outlives the person it is about. Erasure blanks the fields in `NAMING`."""
+    """A record that outlives the person it is about. Erasure blanks the fields in `IDENTIFYING`."""
 
-    NAMING: tuple[str, ...] = ("user_id", "reason")
+    IDENTIFYING: tuple[str, ...] = ("user_id", "reason")
 
     user_id = models.CharField(_("customer id"), max_length=255, blank=True)
     person_hash = models.CharField(max_length=64, db_index=True, editable=False)
@@ -39,7 +39,7 @@ class PersonRecord(TenantModel):
 class DeletionRequest(PersonRecord):
     """A person's wish to be erased. `reason` says why it was rejected, if it was."""
 
-    NAMING = (*PersonRecord.NAMING, "extension_reason")
+    IDENTIFYING = (*PersonRecord.IDENTIFYING, "extension_reason")
 
     status = models.CharField(_("status"), max_length=16, choices=Stage, default=Stage.PENDING)
     known = models.BooleanField(_("customer was known"), default=True)
@@ -73,7 +73,10 @@ class DeletionRequest(PersonRecord):
                 name="only_waiting_requests_name_anyone",
             ),
         ]
-        indexes = [models.Index(fields=["tenant", "status", "due_at"], name="request_by_status")]
+        indexes = [
+            models.Index(fields=["tenant", "status", "due_at"], name="request_by_status"),
+            models.Index(fields=["tenant", "-completed_at"], name="request_by_completion"),
+        ]
 
     @property
     def overdue(self) -> bool:

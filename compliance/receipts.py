@@ -10,7 +10,9 @@ from django.core.exceptions import ValidationError
 from django.utils.crypto import salted_hmac
 
 from compliance.models import DeletionRequest
+from tenants.scope import current_tenant
 
+VERSION = 1
 ALGORITHM = "Ed25519"
 OUT_OF_REACH = {
     "backups": "Backups made before the erasure hold the data until they are destroyed. "
@@ -25,16 +27,23 @@ _UNTIL_COMPACTED = "The Milvus server keeps deleted vectors on disk until it has
 
 
 def issue(request: DeletionRequest, checks: dict[str, Any]) -> dict[str, Any]:
-    times = ("received_at", "due_at", "erased_at", "completed_at")
+    times = {
+        "received_at": request.received_at,
+        "due_at": request.due_at,
+        "approved_at": request.decided_at,
+        "erased_at": request.erased_at,
+        "completed_at": request.completed_at,
+    }
     milvus = {} if checks["milvus_files_rewritten"] else {"milvus": _UNTIL_COMPACTED}
     receipt = {
-        "version": 1,
-        "request": str(request.id),
-        "tenant": str(request.tenant_id),
-        "person": request.person_hash,
+        "version": VERSION,
+        "request_id": str(request.id),
+        "tenant_id": str(request.tenant_id),
+        "tenant_name": current_tenant().name,
+        "person_hash": request.person_hash,
         "regime": request.regime,
         "approved_by": request.decided_by,
-        **{name: getattr(request, name).isoformat() for name in times},
+        **{name: time.isoformat() for name, time in times.items() if time},
         "counts": request.counts,
         "checks": checks,
         "out_of_reach": OUT_OF_REACH | milvus,
@@ -78,5 +87,6 @@ def _private_key() -> Ed25519PrivateKey:
 
 
 def _signed_part(receipt: dict[str, Any]) -> bytes:
+    """Canonical JSON (RFC 8785), as long as a receipt has ASCII keys and no fractions."""
     content = {name: value for name, value in receipt.items() if name != "signature"}
-    return json.dumps(content, sort_keys=True, separators=(",", ":")).encode()
+    return json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()

@@ -26,7 +26,7 @@ def replay(lines: Iterable[Line], *, actor: Actor) -> Counter[str]:
     """Counts the `people`, `tenants` and `rows` that went again, and rows that are `held`."""
     by_tenant = defaultdict(list)
     for line in lines:
-        by_tenant[line.tenant].append(line)
+        by_tenant[line.tenant_id].append(line)
     again: Counter[str] = Counter()
     for tenant in Tenant.objects.filter(id__in=by_tenant):
         with tenant_scope(tenant):
@@ -37,7 +37,7 @@ def replay(lines: Iterable[Line], *, actor: Actor) -> Counter[str]:
             user_ids = _user_ids()
             for line in by_tenant[tenant.id]:
                 if isinstance(line, PersonErased):
-                    again["people"] += _replay(line, user_ids.get(line.person), actor)
+                    again["people"] += _replay(line, user_ids.get(line.person_hash), actor)
                 elif isinstance(line, RowsDeleted):
                     try:
                         again["rows"] += _delete_again(line, actor)
@@ -67,11 +67,11 @@ def _user_ids() -> dict[str, str]:
 
 @transaction.atomic
 def _replay(line: PersonErased, user_id: str | None, actor: Actor) -> bool:
-    lock_records(line.person)
-    mark = {"person_hash": line.person, "erased_at": line.erased_at}
+    lock_records(line.person_hash)
+    mark = {"person_hash": line.person_hash, "erased_at": line.erased_at}
     if ErasureMark.objects.filter(**mark).exists():
         return False  # The database already knows of this erasure.
-    waiting = DeletionRequest.objects.filter(person_hash=line.person, status__in=WAITING)
+    waiting = DeletionRequest.objects.filter(person_hash=line.person_hash, status__in=WAITING)
     request = waiting.filter(created_at__lte=line.erased_at).first()
     people = EndUser.objects.filter(external_id=user_id)
     if user_id is None or not (request or people.filter(created_at__lte=line.erased_at).exists()):
@@ -84,7 +84,7 @@ def _replay(line: PersonErased, user_id: str | None, actor: Actor) -> bool:
     request.decided_by, request.decided_at = line.approved_by, line.erased_at
     request.in_ledger = True
     # The erasure took place, so any hold in the backup had been released by then.
-    holds = LegalHold.objects.filter(person_hash=line.person, released_at=None)
+    holds = LegalHold.objects.filter(person_hash=line.person_hash, released_at=None)
     holds.update(released_by=actor, released_at=timezone.now())
     erasure.erase_rows(request, claim_end_user(user_id), at=line.erased_at)
     audit.record("deletion.replayed", request, actor=actor)
@@ -93,8 +93,8 @@ def _replay(line: PersonErased, user_id: str | None, actor: Actor) -> bool:
 
 def _as_filed(line: PersonErased, actor: Actor) -> DeletionRequest:
     return DeletionRequest(
-        id=line.request,
-        person_hash=line.person,
+        id=line.request_id,
+        person_hash=line.person_hash,
         regime=line.regime,
         received_at=line.received_at,
         due_at=line.due_at,

@@ -1,13 +1,15 @@
 """Work that is owed is a row. The broker only makes it prompt; sweeps find whatever it drops."""
 
 import logging
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 from celery import current_app, shared_task
 from django.db import transaction
+from django.utils.module_loading import autodiscover_modules
 from kombu.exceptions import OperationalError
 
 from tenants.locks import snapshot
@@ -32,7 +34,15 @@ class Kind:
     retry: Callable[[], None] | None
 
 
+class _Unsent(threading.local):
+    """This thread's nudges that await a commit. One that was rolled back is never sent."""
+
+    def __init__(self) -> None:
+        self.nudges: set[tuple[str, ...]] = set()
+
+
 KINDS: dict[str, Kind] = {}
+_unsent = _Unsent()
 
 
 def register(
@@ -50,7 +60,14 @@ def register(
     KINDS[name] = Kind(backlog, sweep, retry)
 
 
+@cache
+def load_tasks() -> None:
+    """Import each app's `tasks`. That is slow, so commands that count no work are spared it."""
+    autodiscover_modules("tasks")
+
+
 def backlog() -> Backlog:
+    load_tasks()
     # One piece of work can owe another as it commits, so all are counted at the same instant.
     with snapshot():
         parts = [kind.backlog() for kind in KINDS.values()]
@@ -58,6 +75,7 @@ def backlog() -> Backlog:
 
 
 def retry_failed() -> None:
+    load_tasks()
     for kind in KINDS.values():
         if kind.retry:
             kind.retry()
@@ -77,9 +95,20 @@ def tenant_task(function: Callable[..., None]) -> Any:
 
 
 def nudge(task: str, *ids: object) -> None:
-    """Ask a worker to run a `tenant_task` once this transaction commits. Pass only our own ids."""
+    """Ask a worker to run a `tenant_task` once this transaction commits. Pass only our own ids.
+
+    However often a transaction asks for the same, it is sent once.
+    """
     arguments = [str(each) for each in (current_tenant().id, *ids)]
-    transaction.on_commit(lambda: publish(task, arguments))
+    key = (task, *arguments)
+
+    def send() -> None:
+        if key in _unsent.nudges:
+            _unsent.nudges.remove(key)
+            publish(task, arguments)
+
+    _unsent.nudges.add(key)
+    transaction.on_commit(send)
 
 
 def publish(task: str, arguments: list[str]) -> None:

@@ -14,28 +14,28 @@ from tenants.models import Regime
 from tenants.scope import current_tenant
 
 
-class PersonErased(BaseModel):
-    kind: Literal["person"] = "person"
-    tenant: UUID
+class _Erasure(BaseModel):
+    version: Literal[1] = 1  # A later release's line is reported as unreadable, never misread.
+    tenant_id: UUID
     erased_at: AwareDatetime
-    person: str = Field(pattern="^[0-9a-f]{64}$")
-    request: UUID
+
+
+class PersonErased(_Erasure):
+    kind: Literal["person"] = "person"
+    person_hash: str = Field(pattern="^[0-9a-f]{64}$")
+    request_id: UUID
     regime: Regime
     received_at: AwareDatetime
     due_at: AwareDatetime
     approved_by: str = Field(max_length=200)
 
 
-class TenantErased(BaseModel):
+class TenantErased(_Erasure):
     kind: Literal["tenant"] = "tenant"
-    tenant: UUID
-    erased_at: AwareDatetime
 
 
-class RowsDeleted(BaseModel):
+class RowsDeleted(_Erasure):
     kind: Literal["memories", "sessions"]
-    tenant: UUID
-    erased_at: AwareDatetime
     ids: list[UUID]
 
 
@@ -55,7 +55,7 @@ def append(line: Line) -> None:
 
 def note_deletion(kind: Literal["memories", "sessions"], ids: list[UUID]) -> None:
     """Add a line once the transaction commits. A failure is logged, and the deletion stands."""
-    line = RowsDeleted(kind=kind, tenant=current_tenant().id, erased_at=timezone.now(), ids=ids)
+    line = RowsDeleted(kind=kind, tenant_id=current_tenant().id, erased_at=timezone.now(), ids=ids)
     transaction.on_commit(lambda: append(line), robust=True)
 
 

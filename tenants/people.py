@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import F, Max
 
+from tenants.errors import Refused
 from tenants.models import EndUser, ErasureMark
 from tenants.scope import current_tenant, select
 
@@ -35,6 +36,12 @@ def claim_end_user(user_id: str) -> EndUser:
 def lock_end_user(end_user_id: UUID) -> EndUser | None:
     """Lock a customer until the transaction ends. None if they have been erased."""
     return EndUser.objects.select_for_update().filter(id=end_user_id).first()
+
+
+def refuse_if_held(end_user: EndUser | None) -> None:
+    """Call with a locked customer, before changing or removing what is stored about them."""
+    if end_user and end_user.on_hold:
+        raise Refused("This customer is under a legal hold, so their data cannot be changed.")
 
 
 def bump_revision(end_user_id: UUID | None) -> None:

@@ -25,7 +25,12 @@ class Client:
                 f"{url!r} is not an address like http://127.0.0.1:8000."
             ) from None
         self._root = f"{address.path.rstrip('/')}/api/v1/"
-        self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        self._headers = {
+            "Authorization": f"Bearer {key}",
+            "Content-Type": "application/json",
+            # A server behind a TLS proxy would redirect us, who reach it from the inside.
+            "X-Forwarded-Proto": "https",
+        }
 
     def post(self, route: str, **body: Any) -> Any:
         return self.call("POST", route, json.dumps(body).encode())

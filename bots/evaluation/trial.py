@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from django.conf import settings
-from django.db import transaction
 from django.forms import model_to_dict
 
 from bots.evaluation import scoring
@@ -17,7 +16,8 @@ from search.rebuild import drop_collections
 from search.sync import writer_lock
 from tenants.actions import create_key, create_tenant
 from tenants.audit import OPERATOR
-from tenants.models import Role, Tenant, allow_log_deletion
+from tenants.models import Role, Tenant
+from tenants.removal import delete_tenant_rows
 from tenants.scope import tenant_scope
 
 
@@ -57,13 +57,6 @@ def throwaway_tenant(url: str, like: Tenant | None = None) -> Iterator[Client]:
             with closing(Client(url, key)) as client:
                 yield client
         finally:
-            _remove(tenant)
-
-
-def _remove(tenant: Tenant) -> None:
-    with writer_lock():
-        # The text goes first, since Milvus may be down.
-        with transaction.atomic():
-            allow_log_deletion()
-            Tenant.objects.filter(id=tenant.id).delete()
-        drop_collections()
+            with writer_lock():
+                delete_tenant_rows()  # First, since Milvus may be down.
+                drop_collections()

@@ -12,11 +12,16 @@ class AuditEvent(TenantModel):
     actor = models.CharField(_("actor"), max_length=200)
     action = models.CharField(_("action"), max_length=64)
     object_id = models.UUIDField(_("object"), db_index=True)
-    end_user_id = models.UUIDField(_("customer"), null=True, db_index=True)
+    end_user_id = models.UUIDField(_("customer"), null=True)
     details = models.JSONField(_("details"), default=dict)
 
     class Meta:
         verbose_name = _("audit event")
         verbose_name_plural = _("audit trail")
-        indexes = [models.Index(fields=["tenant", "-created_at"], name="audit_by_time")]
+        indexes = [
+            models.Index(fields=["tenant", "-created_at"], name="audit_by_time"),
+            models.Index(fields=["tenant", "action", "-created_at"], name="audit_by_action"),
+            models.Index(fields=["tenant", "actor", "-created_at"], name="audit_by_actor"),
+            models.Index(fields=["end_user_id", "-created_at"], name="audit_by_customer"),
+        ]
         triggers = append_only()

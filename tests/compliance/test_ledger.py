@@ -120,6 +120,17 @@ def test_a_ledger_that_was_saved_on_windows_reads_the_same(ledger_file):
     assert ledger.read(ledger_file) == original
 
 
+def test_a_line_of_a_later_version_is_reported_and_not_acted_on(ledger_file, mei):
+    with then_restored():
+        erase_now("mei")
+    ledger_file.write_text(ledger_file.read_text().replace('"version":1', '"version":2'))
+
+    with pytest.raises(CommandError, match=r"were skipped: 1\."):
+        run("replay_erasures")
+
+    assert EndUser.objects.exists()
+
+
 def test_a_missing_ledger_is_an_error():
     with pytest.raises(CommandError, match="Cannot read"):
         run("replay_erasures")

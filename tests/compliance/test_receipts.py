@@ -8,6 +8,8 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
 
 from compliance import receipts
+from tenants.actions import change_settings
+from tenants.audit import OPERATOR
 from tests.compliance.people import populate
 
 
@@ -22,19 +24,34 @@ def verify(tmp_path):
     return verify
 
 
-def test_a_receipt_names_nobody_and_is_checked_with_the_public_key_alone(erase, bot):
+def test_a_receipt_names_nobody_and_is_checked_with_the_public_key_alone(erase, bot, tenant):
+    change_settings(actor=OPERATOR, name=f"北店 {tenant.name}")
     populate("mei-7f3a")
     receipt = erase("mei-7f3a")["receipt"]
     key = Ed25519PublicKey.from_public_bytes(b64decode(bot.get("receipt-key").json()["public_key"]))
 
     signature = b64decode(receipt.pop("signature"))
-    signed = json.dumps(receipt, sort_keys=True, separators=(",", ":"))
+    signed = json.dumps(receipt, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
     key.verify(signature, signed.encode())
     assert "mei-7f3a" not in signed
     assert "KX-4471" not in signed
     assert receipt["out_of_reach"].keys() >= {"backups", "postgres", "model_provider"}
     assert "conversations_message" in receipt["checks"]["postgres_tables_read"]
+
+
+def test_a_receipt_keeps_its_format_and_uses_the_names_of_its_request(erase, tenant):
+    request = erase()
+    receipt = request["receipt"]
+
+    assert receipt.keys() == {
+        *("version", "request_id", "tenant_id", "tenant_name", "person_hash", "regime"),
+        *("received_at", "due_at", "approved_by", "approved_at", "erased_at", "completed_at"),
+        *("counts", "checks", "out_of_reach", "algorithm", "public_key", "signature"),
+    }
+    assert (receipt["version"], receipt["tenant_name"]) == (1, tenant.name)
+    assert receipt["request_id"] == request["id"]
+    assert receipt["person_hash"] == request["person_hash"]
 
 
 def test_a_change_to_any_part_of_a_receipt_is_noticed(erase):

@@ -30,6 +30,7 @@ def test_an_export_has_every_row_of_the_person_and_none_of_another(admin):
     text = body(admin.get("export", user_id="王芳"))
 
     export = json.loads(text)
+    assert (export["version"], export["user_id"]) == (1, "王芳")
     assert {kind: len(export[kind]) for kind in inventory.ERASED} == inventory.count_rows(person.id)
     assert export["messages"][0]["body"]["content"] == "My locker is 柜子 KX-4471"
     assert export["audit_events"][-1]["action"] == "person.exported"
