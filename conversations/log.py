@@ -24,7 +24,7 @@ from tenants.text import storable
 OUR_FIELDS = ("id", "created_at", "metadata")  # What a posted message has beside OpenAI's fields.
 
 # An intent lapses within minutes by design, which does not make the words behind it untrue.
-OUTDATED_QUOTES = """
+_OUTDATED_QUOTES = """
     ARRAY(
         SELECT cited.quote FROM memory_citation cited
         JOIN memory_memory memory ON memory.id = cited.memory_id
@@ -36,7 +36,7 @@ OUTDATED_QUOTES = """
 
 _TURNS = f"""
     SELECT message.id, position, role, coalesce(redaction.body, message.body),
-        coalesce(redaction.tokens, message.tokens), created_at, utc_offset, {OUTDATED_QUOTES}
+        coalesce(redaction.tokens, message.tokens), created_at, utc_offset, {_OUTDATED_QUOTES}
     FROM conversations_message message
     LEFT JOIN conversations_redaction redaction ON redaction.message_id = message.id
     WHERE message.tenant_id = %(tenant)s AND session_id = %(session)s

@@ -40,7 +40,7 @@ def close_session(session: Session) -> None:
     if not _lock(session):
         return
     session.closed_at = timezone.now()
-    session.reconcile = session.summarize_until > 0
+    session.reconcile_owed = session.summarize_until > 0
     owe_extraction(session)
     _requeue(session)
 
@@ -51,7 +51,7 @@ def rewind(session: Session) -> None:
     if not _lock(session):
         return
     bump_revision(session.end_user_id)  # A fold under way began from the old summary.
-    session.summary, session.carried = {}, {}
+    session.summary, session.summary_overflow = {}, {}
     session.summarized_through = session.folds = 0
     session.failed_batches.filter(work=FailedBatch.Work.SUMMARY).delete()
     schedule(session)
@@ -65,7 +65,7 @@ def is_owed(session: Session) -> bool:
     return (
         session.extracted_through < session.extract_until
         or session.summarized_through < session.summarize_until
-        or session.reconcile
+        or session.reconcile_owed
     )
 
 

@@ -39,3 +39,8 @@ def tokens_of(body: Body) -> int:
     pieces = filter(None, (body.get("content"), body.get("tool_calls")))
     texts = (piece if isinstance(piece, str) else json.dumps(piece) for piece in pieces)
     return MESSAGE_OVERHEAD + sum(map(count_tokens, texts))
+
+
+def legacy_call_id(name: str) -> str:
+    """An id for a `function_call`, which has none. Its result gives only the function's name."""
+    return f"call_{name}"[:40]  # OpenAI refuses a longer one.

@@ -1,8 +1,8 @@
 """Remembering: a statement is new, a repeat, or a change of mind."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace as with_fields
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -35,9 +35,8 @@ def remember(
         lock_owner(end_user.id if end_user else None)
         active = Memory.objects.filter(Status.ACTIVE.now(), end_user=end_user).exclude(subject="")
         subject = fingerprint(mask(draft.subject))
-        draft = with_fields(
-            draft, replaces=[m for m in active if fingerprint(m.subject) == subject]
-        )
+        same = [m for m in active.only("subject") if fingerprint(m.subject) == subject]
+        draft = dataclasses.replace(draft, replaces=same)
     return remember_all(end_user, [draft], actor=actor)[0]
 
 
@@ -140,12 +139,14 @@ def _link(pairs: list[tuple[Memory, Draft]], actor: Actor) -> None:
     Citation.objects.bulk_create(citations, ignore_conflicts=True)
     attach_triples([(memory, draft.triples) for memory, draft in pairs if draft.triples])
     for memory, draft in pairs:
+        if not draft.replaces:
+            continue
         rivals = Memory.objects.filter(
             id__in=[rival.id for rival in draft.replaces if rival.id != memory.id],
             end_user_id=memory.end_user_id,
             status=Status.ACTIVE,
         )
-        for rival in rivals.order_by("last_said_at") if draft.replaces else ():
+        for rival in rivals.order_by("last_said_at"):
             # The time of saying decides, not of arrival: an old chat cannot undo a newer one.
             older, newer = sorted((rival, memory), key=lambda m: m.last_said_at)
             if older.status == newer.status == Status.ACTIVE:

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.drafts import fingerprint, set_expiry
@@ -22,7 +22,7 @@ from tenants.errors import Refused
 from tenants.locks import lock_for_transaction
 from tenants.masking import mask
 from tenants.models import EndUser
-from tenants.people import bump_revision, lock_end_user
+from tenants.people import bump_revision, lock_end_user, refuse_if_held
 
 
 def lock_owner(end_user_id: UUID | None) -> EndUser | None:
@@ -37,9 +37,7 @@ def lock_owner(end_user_id: UUID | None) -> EndUser | None:
 
 def lock_for_change(end_user_id: UUID | None) -> None:
     """Lock an owner in order to change or remove what is stored, which a legal hold forbids."""
-    owner = lock_owner(end_user_id)
-    if owner and owner.on_hold:
-        raise Refused("This customer is under a legal hold, so their data cannot be changed.")
+    refuse_if_held(lock_owner(end_user_id))
 
 
 def lock_memory(memory: Memory) -> None:
@@ -48,7 +46,7 @@ def lock_memory(memory: Memory) -> None:
     memory.refresh_from_db()
 
 
-def resting_on(messages: Iterable[Any]) -> QuerySet[Memory]:
+def resting_on(messages: Iterable[Model]) -> QuerySet[Memory]:
     """The memories that came from these messages and from nowhere else."""
     cited = Citation.objects.filter(memory=OuterRef("pk"))
     return Memory.objects.filter(
@@ -142,17 +140,17 @@ def archive(memory: Memory, *, actor: Actor) -> Memory:
 
 @transaction.atomic
 def restore(memory: Memory, *, actor: Actor) -> Memory:
-    """Make a memory active again. A past version takes the place of the one that replaced it."""
+    """Make a memory active again. It takes the place of whichever of its versions holds now."""
     lock_memory(memory)
     if memory.current_status == Status.ACTIVE:
         return memory
     _refuse_twin(memory, actor)
-    successor = memory.superseded_by
-    while successor and successor.superseded_by:
-        successor = successor.superseded_by
+    successors = list(
+        Memory.objects.filter(lineage=memory.lineage, status=Status.ACTIVE).exclude(id=memory.id)
+    )
 
     now = timezone.now()
-    if successor:
+    if successors or memory.status == Status.SUPERSEDED:
         memory.valid_from = now
     memory.status, memory.valid_until, memory.superseded_by = Status.ACTIVE, None, None
     memory.last_said_at, memory.compared = now, False
@@ -160,7 +158,7 @@ def restore(memory: Memory, *, actor: Actor) -> Memory:
         set_expiry(memory, None)
     memory.save()
     reindex_memory(memory)
-    if successor and successor.status == Status.ACTIVE:
+    for successor in successors:
         supersede(successor, by=memory, actor=actor)
     owe_comparison()
     bump_revision(memory.end_user_id)

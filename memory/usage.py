@@ -84,5 +84,11 @@ def adoption() -> dict[str, float | None]:
     totals = Memory.objects.aggregate(
         **{name: Sum(f"times_{name}", default=0) for name in ("recalled", "used", "wrong")}
     )
-    rate = min(1.0, totals["used"] / totals["recalled"]) if totals["recalled"] else None
-    return totals | {"adoption_rate": rate}
+    return totals | {
+        "adoption_rate": adoption_rate(used=totals["used"], recalled=totals["recalled"])
+    }
+
+
+def adoption_rate(*, used: int, recalled: int) -> float | None:
+    """The share of recalls that a bot used. Feedback can outnumber recalls, so it stops at 1."""
+    return min(1.0, used / recalled) if recalled else None

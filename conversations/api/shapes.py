@@ -5,9 +5,9 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from conversations.models import Message
+from conversations.models import Message, Session
 from conversations.summary import Summary
-from conversations.turns import text_of
+from conversations.turns import legacy_call_id, text_of
 from tenants.api.fields import ExternalId, Metadata, PageQuery, Strict, Text, Time
 from tenants.models.tenant import MAX_WINDOW, MIN_WINDOW
 
@@ -57,8 +57,12 @@ class ToolCall(Open):
     id = serializers.CharField(max_length=255, allow_blank=True, trim_whitespace=False)
 
 
+class LegacyCall(Open):
+    name = Text(max_length=255)
+
+
 class ChatMessage(Open):
-    role = serializers.ChoiceField(Message.ROLES)
+    role = serializers.ChoiceField([*Message.ROLES, "function"])
     content = Content(required=False, allow_null=True)
     name = Text(required=False, allow_null=True, allow_blank=True, max_length=255)
     tool_calls = serializers.ListField(
@@ -67,8 +71,23 @@ class ChatMessage(Open):
     tool_call_id = serializers.CharField(
         required=False, allow_null=True, allow_blank=True, max_length=255, trim_whitespace=False
     )
+    function_call = LegacyCall(required=False, allow_null=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # OpenAI's older form of a tool call and its result is stored in the present one.
+        if attrs["role"] == "function":
+            if not attrs.get("name"):
+                raise serializers.ValidationError({"name": "This field is required."}, "required")
+            call_id = legacy_call_id(attrs["name"])
+            attrs |= {
+                "role": "tool",
+                "tool_call_id": call_id,
+                "content": attrs.get("content") or "",
+            }
+        if attrs.get("function_call") and not attrs.get("tool_calls"):
+            function = attrs.pop("function_call")
+            call_id = legacy_call_id(function["name"])
+            attrs["tool_calls"] = [{"id": call_id, "type": "function", "function": function}]
         if attrs["role"] != "assistant" and attrs.get("content") is None:
             raise serializers.ValidationError({"content": "This field is required."}, "required")
         return attrs
@@ -119,7 +138,7 @@ class SessionOut(serializers.Serializer):
     last_message_at = serializers.DateTimeField()
     closed_at = serializers.DateTimeField(allow_null=True)
 
-    def get_summary(self, session: Any) -> str:
+    def get_summary(self, session: Session) -> str:
         return Summary.from_json(session.summary).render()
 
 

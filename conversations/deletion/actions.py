@@ -135,7 +135,9 @@ def _with_earlier_versions(memory: Memory) -> list[Memory]:
 def _rewind_summaries(end_user: EndUser, redactor: Redactor) -> None:
     """A model's summary can state the memory in words that no message of its session has."""
     for session in end_user.sessions.filter(summarized_through__gt=0):
-        summaries = (Summary.from_json(each) for each in (session.summary, session.carried))
+        summaries = (
+            Summary.from_json(each) for each in (session.summary, session.summary_overflow)
+        )
         if any(redactor.is_in(summary.render()) for summary in summaries):
             scheduling.rewind(session)
 

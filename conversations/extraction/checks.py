@@ -10,7 +10,7 @@ from pydantic import Field
 from conversations.llm.replies import Reply
 from conversations.llm.transcript import SPEAKERS
 from conversations.turns import Turn
-from memory.actions import Draft
+from memory.drafts import Draft
 from memory.language.cues import cue, is_negative, is_small_talk
 from memory.language.passwords import WITHHELD, has_secret
 from memory.language.words import HAN, content_words, exact_terms, fold

@@ -12,7 +12,7 @@ from conversations.llm.replies import Reply
 from conversations.llm.transcript import Failure, read_in_parts, shown, turn_before
 from conversations.models import Session
 from conversations.turns import Turn
-from memory.actions import Draft
+from memory.drafts import Draft
 from memory.language.passwords import without_secrets
 from memory.models import Memory, Status
 from search.models import Source

@@ -14,7 +14,6 @@ from conversations.llm.errors import ModelError
 from conversations.llm.replies import Reply
 from conversations.scheduling import SWEEP_LIMIT
 from memory.conflicts.actions import dismiss_conflict, settle_conflict
-from memory.conflicts.candidates import said
 from memory.lifecycle import lock_owner
 from memory.models import Conflict, Memory, Status
 from search.tokens import clip
@@ -67,7 +66,7 @@ def _attempt(conflict: Conflict) -> None:
     if not (llm.configured() and _open().filter(id=conflict.id).exists()):
         row.update(due_at=None, error="")
         return
-    earlier, later = sorted((conflict.first, conflict.second), key=said)
+    earlier, later = conflict.in_order()
     material = {"earlier": _shown(earlier), "later": _shown(later)}
     try:
         verdict = llm.ask(Judgement, INSTRUCTIONS, material, purpose="settling").verdict

@@ -21,7 +21,8 @@ from conversations.models import FailedBatch, Session
 from conversations.summary.folding import Fold, fold, summary_budget, without_model
 from conversations.summary.reconciling import reconcile
 from conversations.turns import Turn
-from memory.actions import Draft, remember_all
+from memory.actions import remember_all
+from memory.drafts import Draft
 from tenants.audit import SYSTEM
 from tenants.locks import try_lock
 from tenants.people import lock_end_user
@@ -80,7 +81,7 @@ def _next_batch(session: Session) -> None:
     else:
         with _recording(session):
             reconcile(session)
-            session.reconcile = False
+            session.reconcile_owed = False
 
 
 @contextmanager
@@ -102,7 +103,10 @@ def _summarize(session: Session) -> None:
         lambda: without_model(Fold.of(session), turns, summary_budget(session)),
     )
     with _recording(session):
-        session.summary, session.carried = result.summary.to_json(), result.carried.to_json()
+        session.summary, session.summary_overflow = (
+            result.summary.to_json(),
+            result.overflow.to_json(),
+        )
         session.summarized_through = through
         session.folds += 1
         reconcile(session)

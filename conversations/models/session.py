@@ -11,7 +11,7 @@ class Session(TenantModel):
     """One conversation. Its messages are numbered from 1, and watermarks say what work is owed."""
 
     end_user = models.ForeignKey(
-        EndUser, models.CASCADE, related_name="sessions", verbose_name=_("customer")
+        EndUser, models.CASCADE, related_name="sessions", verbose_name=_("customer"), db_index=False
     )
     external_id = models.CharField(_("session id"), max_length=255)
     # If empty, the tenant's applies.
@@ -25,9 +25,9 @@ class Session(TenantModel):
 
     summary = models.JSONField(_("summary"), default=dict)
     # Lines that the summary had no room for. They are offered to the next fold.
-    carried = models.JSONField(default=dict)
-    folds = models.PositiveIntegerField(default=0)
-    reconcile = models.BooleanField(default=False)  # A check against the memories is owed.
+    summary_overflow = models.JSONField(default=dict)
+    folds = models.PositiveIntegerField(default=0)  # Every few, the summary is recalibrated.
+    reconcile_owed = models.BooleanField(default=False)  # A check against the memories.
 
     # For each kind of work: the last message done, the last one owed, and the tokens after that.
     summarized_through = models.PositiveIntegerField(default=0)

@@ -42,11 +42,11 @@ class Folded(Reply):
 @dataclass(frozen=True)
 class Fold:
     summary: Summary
-    carried: Summary
+    overflow: Summary
 
     @classmethod
     def of(cls, session: Session) -> "Fold":
-        return cls(Summary.from_json(session.summary), Summary.from_json(session.carried))
+        return cls(Summary.from_json(session.summary), Summary.from_json(session.summary_overflow))
 
 
 def summary_budget(session: Session) -> int:
@@ -85,8 +85,8 @@ def _with_model(previous: Fold, turns: list[Turn], log: list[Turn], budget: int)
         material["record"] = record.render()
         earlier, source = lines_of(record), [turn.text for turn in log]
     else:
-        material["left_out"] = [line.text for line in lines_of(previous.carried)]
-        earlier = lines_of(previous.carried) + lines_of(previous.summary)
+        material["left_out"] = [line.text for line in lines_of(previous.overflow)]
+        earlier = lines_of(previous.overflow) + lines_of(previous.summary)
         source = [line.text for line in earlier]
     source += [turn.text for turn in turns]
     owed = earlier + lines_of(condense(Summary(), turns, budget))
@@ -98,5 +98,5 @@ def _with_model(previous: Fold, turns: list[Turn], log: list[Turn], budget: int)
     written = lines_of(Summary.from_json(reply.model_dump()))
     if owed and not written:
         raise ModelError("The model's summary was empty.", Remedy.REPEAT)
-    kept, carried = made_faithful(written, owed, "\n".join(source), budget)
-    return Fold(summary_of(kept), summary_of(carried))
+    kept, overflow = made_faithful(written, owed, "\n".join(source), budget)
+    return Fold(summary_of(kept), summary_of(overflow))

@@ -36,13 +36,13 @@ def reconcile(session: Session) -> None:
     )
     current = dict(successors.values_list("lineage", "content"))
     fold = Fold.of(session)
-    lines, carried = lines_of(fold.summary), lines_of(fold.carried)
+    lines, overflow = lines_of(fold.summary), lines_of(fold.overflow)
     for quote, content, lineage in outdated:
         change = Change((quote, content), current.get(lineage, ""))
-        lines, carried = list(_updated(lines, change)), list(_updated(carried, change))
+        lines, overflow = list(_updated(lines, change)), list(_updated(overflow, change))
     kept = within(sorted(lines, key=lambda x: x.section != "constraints"), summary_budget(session))
     session.summary = summary_of(kept).to_json()
-    session.carried = summary_of(carried).to_json()
+    session.summary_overflow = summary_of(overflow).to_json()
 
 
 def _updated(lines: list[Line], change: Change) -> Iterator[Line]:

@@ -11,11 +11,10 @@ from memory.api import shapes
 from memory.graph import actions
 from memory.graph.names import entity_key
 from memory.graph.walk import find_paths
-from memory.lifecycle import lock_for_change
 from memory.models import Alias, Triple
 from tenants.api.base import ADMINS, BOTS, TenantView, route
 from tenants.models import EndUser
-from tenants.people import claim_end_user, readable_end_user_id
+from tenants.people import claim_end_user, readable_end_user_id, refuse_if_held
 
 Row = TypeVar("Row", Triple, Alias)
 
@@ -28,7 +27,7 @@ class GraphView(TenantView):
             self.require(ADMINS)
             return None
         end_user = claim_end_user(user_id)
-        lock_for_change(end_user.id)  # Under a hold, the answer to a repeat would be a read.
+        refuse_if_held(end_user)  # Under a hold, the answer to a repeat would be a read.
         return end_user
 
     def writable(self, rows: QuerySet[Row], id: UUID) -> Row:

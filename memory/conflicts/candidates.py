@@ -48,7 +48,7 @@ def rivals(owner_id: UUID | None, memories: Sequence[Memory]) -> dict[Memory, li
             # "Make it 300k" shares no word with what it corrects, but follows it closely.
             before = active.filter(last_said_at__lte=memory.last_said_at)
             others.update(before.order_by("-last_said_at")[:SHORTLIST])
-        result[memory] = sorted(others - {memory}, key=said, reverse=True)
+        result[memory] = sorted(others - {memory}, key=lambda each: each.recency, reverse=True)
     return result
 
 

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memory.conflicts.candidates import rivals, said
+from memory.conflicts.candidates import rivals
 from memory.conflicts.paraphrase import reworded_changes
 from memory.drafts import fingerprint
 from memory.language.contradiction import overrides, overrides_on_subject
@@ -52,7 +52,7 @@ def _pairs(owner_id: UUID | None, memories: list[Memory]) -> list[tuple[Memory, 
         for memory, others in shortlists.items()
         for rival in islice(_contradicted(memory, others), MOST_A_MEMORY)
     ]
-    explained = {max(pair, key=said) for pair in pairs}
+    explained = {max(pair, key=lambda each: each.recency) for pair in pairs}
     unexplained = {m: others for m, others in shortlists.items() if m not in explained}
     # While the embedder is away, what the words alone show must still be flagged.
     with suppress(EmbeddingUnavailable):
@@ -65,7 +65,7 @@ def _contradicted(memory: Memory, others: list[Memory]) -> Iterator[Memory]:
         # What the bot promised and what the customer wants are not two versions of one fact.
         if (memory.speaker == Speaker.BOT) != (other.speaker == Speaker.BOT):
             continue
-        earlier, later = sorted((memory, other), key=said)
+        earlier, later = sorted((memory, other), key=lambda each: each.recency)
         if memory.subject and fingerprint(memory.subject) == fingerprint(other.subject):
             if overrides_on_subject(later.content, earlier.content, memory.subject):
                 yield other

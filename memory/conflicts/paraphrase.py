@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from memory.conflicts.candidates import said
 from memory.language.contradiction import could_replace
 from memory.language.cues import CHANGE, NOWADAYS
 from memory.language.words import fold
@@ -59,6 +58,6 @@ def _suspects(change: Memory, others: Sequence[Memory]) -> list[Memory]:
         other
         for other in dict.fromkeys(others)
         if other.type in _LASTING
-        and said(other) < said(change)
+        and other.recency < change.recency
         and could_replace(change.content, other.content)
     ]

@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -46,7 +47,12 @@ class Memory(TenantModel):
     """One lasting statement about a customer or, with no customer, for the whole tenant."""
 
     end_user = models.ForeignKey(
-        EndUser, models.CASCADE, null=True, related_name="memories", verbose_name=_("customer")
+        EndUser,
+        models.CASCADE,
+        null=True,
+        related_name="memories",
+        verbose_name=_("customer"),
+        db_index=False,
     )
     content = models.TextField(_("content"), max_length=MAX_CONTENT)
     fingerprint = models.UUIDField(editable=False)  # The same for two spellings of one statement.
@@ -69,9 +75,8 @@ class Memory(TenantModel):
     superseded_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="supersedes", editable=False
     )
-    lineage = models.UUIDField(
-        default=uuid.uuid4, db_index=True, editable=False
-    )  # Of all versions.
+    # Shared by a memory and all its past versions.
+    lineage = models.UUIDField(default=uuid.uuid4, db_index=True, editable=False)
     # False while a search for memories that contradict this one is owed.
     compared = models.BooleanField(default=False, editable=False)
 
@@ -95,6 +100,10 @@ class Memory(TenantModel):
                 name="one_active_memory_a_statement",
             ),
             models.CheckConstraint(condition=Q(importance__range=(0, 1)), name="importance_0_to_1"),
+            models.CheckConstraint(
+                condition=~Q(status="active") | Q(valid_until=None, superseded_by=None),
+                name="active_memory_has_not_ended",
+            ),
         ]
         indexes = [
             models.Index(fields=["tenant", "-created_at"], name="memory_by_time"),
@@ -105,6 +114,8 @@ class Memory(TenantModel):
                 name="memory_retired_by_time",
             ),
             models.Index(fields=["end_user", "type"], name="memory_by_type"),
+            # A repeat is looked for among past versions too, which the unique constraint omits.
+            models.Index(fields=["end_user", "fingerprint"], name="memory_by_statement"),
             models.Index(
                 fields=["tenant", "type"], condition=Q(end_user=None), name="memory_shared"
             ),
@@ -117,6 +128,11 @@ class Memory(TenantModel):
         ]
 
     @property
+    def recency(self) -> tuple[datetime, datetime]:
+        """A key that puts memories in the order of saying."""
+        return self.last_said_at, self.created_at
+
+    @property
     def current_status(self) -> str:
         due = self.expires_at is not None and self.expires_at <= timezone.now()
         return Status.EXPIRED if self.status == Status.ACTIVE and due else self.status
@@ -125,7 +141,7 @@ class Memory(TenantModel):
 class Citation(TenantModel):
     """The words of a message that a memory came from."""
 
-    memory = models.ForeignKey(Memory, models.CASCADE, related_name="citations")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="citations", db_index=False)
     message = models.ForeignKey("conversations.Message", models.CASCADE, related_name="citations")
     quote = models.TextField(_("quote"))
 
@@ -144,7 +160,7 @@ class Conflict(TenantModel):
     """
 
     end_user = models.ForeignKey(EndUser, models.CASCADE, null=True, related_name="+")
-    first = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    first = models.ForeignKey(Memory, models.CASCADE, related_name="+", db_index=False)
     second = models.ForeignKey(Memory, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(_("noticed"), auto_now_add=True)
     # Someone, or the model, decided that both hold. The row stays so as not to be flagged again.
@@ -166,3 +182,18 @@ class Conflict(TenantModel):
                 condition=Q(first__lt=models.F("second")), name="pair_in_id_order"
             ),
         ]
+        indexes = [
+            models.Index(
+                fields=["tenant", "-created_at"],
+                condition=Q(dismissed=False),
+                name="conflict_open_by_time",
+            ),
+            models.Index(
+                fields=["tenant", "due_at"], condition=Q(due_at__isnull=False), name="conflict_due"
+            ),
+            models.Index(fields=["tenant"], condition=~Q(error=""), name="conflict_failed"),
+        ]
+
+    def in_order(self) -> list[Memory]:
+        """The memory that was said earlier, and then the one that leads."""
+        return sorted((self.first, self.second), key=lambda memory: memory.recency)

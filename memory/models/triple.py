@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Coalesce, Collate
@@ -14,7 +12,7 @@ MAX_NAME = 255
 _OWNER = Coalesce("end_user", "tenant")
 
 
-def _key() -> Any:
+def _key() -> "models.CharField[str, str]":
     """A normalised name. Keys are only ever compared, and bytes compare fastest."""
     return models.CharField(max_length=MAX_NAME, db_collation="C", editable=False)
 
@@ -92,4 +90,7 @@ class Alias(TenantModel):
             SameTenant("end_user"),
             models.UniqueConstraint(_OWNER, "alias_key", name="one_entity_an_alias"),
         ]
-        indexes = [models.Index(_OWNER, "entity_key", name="alias_by_entity")]
+        indexes = [
+            models.Index(fields=["tenant", "-created_at"], name="alias_by_time"),
+            models.Index(_OWNER, "entity_key", name="alias_by_entity"),
+        ]

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from conversations import scheduling
 from conversations.models import FailedBatch
-from memory.actions import Draft, remember, remember_all
+from memory.actions import remember, remember_all
+from memory.drafts import Draft
 from memory.lifecycle import revise
 from memory.models import Memory, Speaker, Status, Triple
 from search.tokens import count_tokens

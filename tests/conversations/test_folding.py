@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from conversations import scheduling
 from conversations.summary.checks import Line, made_faithful, summary_of
 from conversations.summary.structure import HEADINGS
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.models import Memory
 from search.tokens import count_tokens
 from tenants import background

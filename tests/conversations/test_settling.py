@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from conversations.jobs import conflicts
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.lifecycle import revise
 from memory.models import Conflict, Memory
 from tenants import background

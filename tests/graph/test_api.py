@@ -1,6 +1,7 @@
 import pytest
 
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.lifecycle import archive
 from memory.models import Alias, Triple
 from tenants.audit import OPERATOR

@@ -5,7 +5,8 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.graph import relevance
 from memory.graph.actions import add_alias
 from memory.graph.names import SELF, entity_key

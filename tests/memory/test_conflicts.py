@@ -6,9 +6,10 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.actions import Draft, remember, remember_all
+from memory.actions import remember, remember_all
 from memory.conflicts import detection
 from memory.conflicts.actions import dismiss_conflict, settle_conflict
+from memory.drafts import Draft
 from memory.language.contradiction import overrides
 from memory.lifecycle import revise
 from memory.models import Conflict, Memory
