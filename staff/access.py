@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -30,7 +29,7 @@ class Staff:
     membership: Membership | None  # The one in use.
 
     @classmethod
-    def of(cls, request: Any) -> "Staff":
+    def of(cls, request: "StaffRequest") -> "Staff":
         """Memberships are read anew for each request, so a lost role is lost at once."""
         memberships = memberships_of(request.user)
         chosen = (m for m in memberships if str(m.tenant_id) == request.session.get(_CHOSEN_TENANT))
@@ -48,7 +47,11 @@ class Staff:
             roles |= {*OPERATORS, *(OFFICERS if Role.ADMIN in roles else ())}
         return roles
 
-    def holds(self, roles: Roles) -> bool:
+    @property
+    def is_admin(self) -> bool:
+        return self.has_role(ADMINS)
+
+    def has_role(self, roles: Roles) -> bool:
         return not self.roles.isdisjoint(roles)
 
 

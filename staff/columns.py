@@ -6,13 +6,15 @@ from typing import Any
 
 from django.contrib.admin import display
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
-from staff.templatetags.cells import link, owner, when
+from staff.pages import url_of
+from staff.templatetags.cells import link, link_to, owner, when
 
 Column = Callable[[Any], Any]
 
 
-def column(heading: Any, show: Column, attribute: str = "") -> Column:
+def column(heading: StrOrPromise, show: Column, attribute: str = "") -> Column:
     """Shows an attribute of the row, or else the row itself."""
 
     @display(description=heading)
@@ -22,13 +24,18 @@ def column(heading: Any, show: Column, attribute: str = "") -> Column:
     return cell
 
 
-def linked(heading: Any, attribute: str) -> Column:
+def link_column(heading: StrOrPromise, attribute: str) -> Column:
     """The column that leads to the row's own page."""
     return column(heading, lambda row: link(row, attrgetter(attribute)(row)))
 
 
-def timed(heading: Any, attribute: str) -> Column:
+def time_column(heading: StrOrPromise, attribute: str) -> Column:
     return column(heading, when, attribute)
+
+
+def page_column(label: StrOrPromise, page: str) -> Column:
+    """A link in each row to a page that acts on it."""
+    return column("", lambda row: link_to(url_of(row, page), label))
 
 
 CUSTOMER = column(_("customer"), owner, "end_user")

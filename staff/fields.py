@@ -1,11 +1,13 @@
 """Form fields that several pages share."""
 
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from tenants.models import EndUser
 
@@ -21,7 +23,7 @@ ENCODINGS = [
 ]
 
 
-class CustomerId(forms.CharField):
+class CustomerIdField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=255, strip=False, label=_("Customer id"), **options)
 
@@ -33,7 +35,7 @@ class CustomerId(forms.CharField):
         return super().clean(typed.strip())
 
 
-class Customer(CustomerId):
+class CustomerField(CustomerIdField):
     """A customer who is known already."""
 
     def clean(self, value: Any) -> Any:
@@ -44,12 +46,12 @@ class Customer(CustomerId):
         raise forms.ValidationError(_("No customer has this id."))
 
 
-class Words(forms.CharField):
-    def __init__(self, label: Any) -> None:
+class SearchField(forms.CharField):
+    def __init__(self, label: StrOrPromise) -> None:
         super().__init__(label=label, max_length=500, required=False, widget=forms.SearchInput)
 
 
-class Text(forms.CharField):
+class TextField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         options["widget"] = forms.Textarea({"rows": 4})
         super().__init__(**options)
@@ -58,7 +60,7 @@ class Text(forms.CharField):
         return super().to_python(value and value.replace("\r\n", "\n"))  # As browsers send it.
 
 
-class Moment(forms.DateTimeField):
+class MomentField(forms.DateTimeField):
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
     default_validators = [MinValueValidator(EARLIEST), MaxValueValidator(LATEST)]
 
@@ -68,19 +70,21 @@ class Moment(forms.DateTimeField):
         return super().has_changed(initial, data)
 
 
-class Day(forms.DateField):
+class DayField(forms.DateField):
     widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
     default_validators = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(LATEST.date())]
 
 
-def any_of(label: Any, choices: Any, blank: Any = ANY) -> forms.ChoiceField:
+def optional_choice(
+    label: StrOrPromise, choices: Iterable[tuple[str, StrOrPromise]], blank: StrOrPromise = ANY
+) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, choices=[("", blank), *choices], required=False)
 
 
 class OwnerForm(forms.Form):
     """Asks whose a new row is. Leaving the customer out by oversight must not share it."""
 
-    customer = CustomerId(required=False)
+    customer = CustomerIdField(required=False)
     shared = forms.BooleanField(
         label=_("For all customers"),
         required=False,

@@ -7,10 +7,16 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
-from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    StreamingHttpResponse,
+)
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
-from django.views.generic import TemplateView
+from django.views.generic import FormView, TemplateView
 from django_stubs_ext import StrOrPromise
 
 from staff.access import StaffRequest
@@ -21,7 +27,7 @@ from tenants import audit
 from tenants.audit import Actor
 from tenants.errors import Refused
 
-STRETCH = 100
+EXCERPT = 100  # Messages or passages.
 
 
 class Button(NamedTuple):
@@ -38,12 +44,20 @@ class Button(NamedTuple):
         return reverse(f"admin:{self.name}", args=[self.id] if self.id else [], query=self.query)
 
 
-class Stretch(NamedTuple):
+class Excerpt(NamedTuple):
     """Some of a transcript or a document, and the positions at which its neighbours start."""
 
     rows: list[Any]
     earlier: int | None
     later: int | None
+
+
+def excerpt_of(rows: QuerySet[Any], request: HttpRequest) -> Excerpt:
+    """By position and not by page, so that a link to a message outlives the purge of others."""
+    start = number_in(request, "from")
+    shown = list(rows.filter(position__gte=start).order_by("position")[: EXCERPT + 1])
+    earlier = max(0, start - EXCERPT) if start > 1 else None
+    return Excerpt(shown[:EXCERPT], earlier, shown[-1].position if shown[EXCERPT:] else None)
 
 
 def name_of(model: type[Model] | Model, page: str) -> str:
@@ -58,7 +72,7 @@ def url_of(model: type[Model] | Model, page: str = "") -> str:
     return reverse(f"admin:{name_of(model, page or 'changelist')}")
 
 
-def number_in(request: StaffRequest, name: str) -> int:
+def number_in(request: HttpRequest, name: str) -> int:
     """A position or page number from the address. Anything else counts as 0."""
     text = request.GET.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 9 else 0
@@ -73,13 +87,14 @@ class Page(TemplateView):
     """Its template extends staff/page.html, and reaches the page itself as `view`."""
 
     request: StaffRequest
+    http_method_names = ["get", "head", "post"]
     title: StrOrPromise = ""
     lead: StrOrPromise = ""  # A sentence on what the page is for.
     model: Any = None  # Whose list it is under. With an `id` in the address, `row` is loaded.
     row: Any = None
     audited_as = ""  # The event to record when it shows a row that is a customer's.
 
-    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if self.model and "id" in kwargs:
             self.row = self.model.objects.get(id=kwargs["id"])
             if self.audited_as and request.method == "GET":
@@ -93,7 +108,7 @@ class Page(TemplateView):
     def heading(self) -> StrOrPromise:
         return self.title
 
-    def buttons(self) -> Sequence[Button]:
+    def buttons(self) -> Iterable[Button]:
         return ()
 
     def details(self) -> dict[str, Any]:
@@ -102,7 +117,6 @@ class Page(TemplateView):
 
     def get_context_data(self, **extra: Any) -> dict[str, Any]:
         context = site.each_context(self.request) | {
-            "view": self,
             "row": self.row,
             "title": self.heading(),
             "lead": self.lead,
@@ -111,13 +125,7 @@ class Page(TemplateView):
         if self.model:
             parent = name_of(self.model, "changelist")
             context["parent"] = Button(LABELS.get(parent, ""), parent)
-        return context | self.details() | extra
-
-    def stretch(self, rows: QuerySet[Any]) -> Stretch:
-        start = number_in(self.request, "from")
-        shown = list(rows.filter(position__gte=start).order_by("position")[: STRETCH + 1])
-        earlier = max(0, start - STRETCH) if start > 1 else None
-        return Stretch(shown[:STRETCH], earlier, shown[-1].position if shown[STRETCH:] else None)
+        return context | self.details() | super().get_context_data(**extra)
 
     def show(self, **extra: Any) -> HttpResponse:
         return self.render_to_response(self.get_context_data(**extra))
@@ -128,22 +136,23 @@ class Page(TemplateView):
         return HttpResponseRedirect(url)
 
 
-class FormPage(Page):
-    """Asks, and calls one action. With no fields, it asks only whether to go ahead."""
+class FormPage(Page, FormView):
+    """Its `form_valid` calls one action. If that refuses, the form comes back with the reason."""
 
     template_name = "staff/form.html"
-    form_class: Callable[..., forms.Form] = forms.Form
+    form_class = forms.Form  # With no fields, it asks only whether to go ahead.
     submit: StrOrPromise = _("Save")
     dangerous = False
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return self.request.GET.dict()
 
     def quoted(self) -> Sequence[str]:
         """What is about to be acted on, in the words by which the reader knows it."""
         return ()
 
-    def back(self) -> str:
+    def back_url(self) -> str:
+        """The row's own page if it has another than this one, and else the list."""
         has_page = self.row and name_of(self.row, "change") in site.roles
         own = url_of(self.row) if has_page else self.request.path
         return url_of(self.model) if own == self.request.path else own
@@ -153,34 +162,37 @@ class FormPage(Page):
         self.template_name = "staff/secret.html"
         return self.show(secret=secret, note=note, lead="")
 
-    def make_form(self, *sent: Any) -> forms.BaseForm:
-        return self.form_class(*sent, initial=self.initial())
-
-    def act(self, form: Any) -> HttpResponseBase:
-        """Call the action. If it refuses, the form is shown again with the reason."""
-        raise NotImplementedError
-
-    def get(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self.show(form=self.make_form())
-
-    def post(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        form = self.make_form(request.POST, request.FILES)
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form = self.get_form()
         try:
             if form.is_valid():
-                return self.act(form)
+                return self.form_valid(form)
         except (Refused, ValidationError) as error:
-            for name, faults in getattr(error, "error_dict", {None: None}).items():
-                fault = ValidationError(faults) if faults else error
-                form.add_error(name if name in form.fields else None, reason(fault))
-        return self.show(form=form)
+            for name, faults in getattr(error, "error_dict", {}).items():
+                field = name if name in form.fields else None
+                form.add_error(field, reason(ValidationError(faults)))
+            if not form.errors:
+                form.add_error(None, reason(error))
+        return self.form_invalid(form)
 
 
-class DeletePage(FormPage):
+class ActionPage(FormPage):
+    """Calls `action` with the row and the form's values."""
+
+    action: Callable[..., object]
+
+    def get_success_url(self) -> str:
+        return self.back_url()
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        self.action(self.row, actor=self.actor, **form.cleaned_data)
+        return self.done(_("Done."), self.get_success_url())
+
+
+class DeletePage(ActionPage):
     title = submit = _("Delete")
     lead = _("This cannot be undone.")
     dangerous = True
-    action: Any
 
-    def act(self, form: Any) -> HttpResponse:
-        self.action(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(self.model))
+    def get_success_url(self) -> str:
+        return url_of(self.model)

@@ -52,7 +52,7 @@ class Site(UnfoldAdminSite):
 
     def allows(self, request: Any, name: str) -> bool:
         roles = self.roles.get(name, ())
-        return roles is None or request.staff.holds(roles)
+        return roles is None or request.staff.has_role(roles)
 
     def get_urls(self) -> list[URLPattern]:
         # None of the stock addresses: history, autocomplete and the rest would go round the roles.

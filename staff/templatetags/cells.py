@@ -1,7 +1,6 @@
 """How values are shown, in templates and in the columns of lists."""
 
 from datetime import datetime
-from typing import Any
 
 from django import template
 from django.db.models import Model
@@ -9,9 +8,12 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
 
 from compliance.models import DeletionRequest, PersonRecord, Stage
-from memory.models import Memory, Status
+from conversations.models import Message
+from memory.conflicts.candidates import said
+from memory.models import Conflict, Memory, Status
 from staff.pages import url_of
 from staff.wording import WORDS
 from tenants.models import EndUser
@@ -20,7 +22,11 @@ register = template.Library()
 register.filter("url", url_of)
 
 CELL_LENGTH = 160
-_TONES = {Status.ACTIVE: "success", Stage.COMPLETED: "success", Stage.PENDING: "warning"}
+_TONES: dict[str, str] = {
+    Status.ACTIVE: "success",
+    Stage.COMPLETED: "success",
+    Stage.PENDING: "warning",
+}
 
 
 @register.filter
@@ -31,7 +37,7 @@ def when(moment: datetime | None) -> str:
 
 
 @register.filter
-def plainly(name: str) -> str:
+def in_words(name: str) -> str:
     return str(WORDS.get(name) or name.replace("_", " ").replace(".", " ").capitalize())
 
 
@@ -40,15 +46,15 @@ def who(actor: str) -> str:
     kind, colon, name = actor.partition(":")
     if kind == "key":
         return _("API key %(prefix)s…") % {"prefix": name}
-    return name if colon else plainly(actor)
+    return name if colon else in_words(actor)
 
 
-def link_to(url: str, text: Any) -> str:
+def link_to(url: str, text: StrOrPromise) -> str:
     return format_html('<a class="link" href="{}">{}</a>', url, Truncator(text).chars(CELL_LENGTH))
 
 
 @register.filter
-def link(row: Model, text: Any) -> str:
+def link(row: Model, text: StrOrPromise) -> str:
     return link_to(url_of(row), text)
 
 
@@ -64,13 +70,13 @@ def owner(customer: EndUser | None) -> str:
 
 
 @register.filter
-def badge(label: Any, tone: str = "") -> str:
+def badge(label: StrOrPromise, tone: str = "") -> str:
     return format_html('<span class="badge {}">{}</span>', tone, label)
 
 
 @register.filter
 def status(row: Memory | DeletionRequest) -> str:
-    state: Any = Status(row.current_status) if isinstance(row, Memory) else Stage(row.status)
+    state = Status(row.current_status) if isinstance(row, Memory) else Stage(row.status)
     shown = badge(state.label, _TONES.get(state, ""))
     if isinstance(row, DeletionRequest) and row.overdue:
         return format_html("{} {}", shown, badge(_("Overdue"), "danger"))
@@ -78,7 +84,12 @@ def status(row: Memory | DeletionRequest) -> str:
 
 
 @register.filter
-def source(message: Any) -> str:
+def in_order_said(conflict: Conflict) -> list[Memory]:
+    return sorted((conflict.first, conflict.second), key=said)
+
+
+@register.filter
+def source(message: Message) -> str:
     """The address of a message in its transcript, with a few before it."""
     start = max(1, message.position - 10)
     return f"{url_of(message.session)}?from={start}#message-{message.position}"

@@ -2,13 +2,13 @@
 
 from staff.views import (  # noqa: F401
     accounts,
-    aliases,
     conflicts,
     conversations,
     customers,
     dashboard,
     deletions,
     documents,
+    graph,
     holds,
     keys,
     members,
@@ -19,5 +19,4 @@ from staff.views import (  # noqa: F401
     settings,
     tenants,
     trail,
-    triples,
 )

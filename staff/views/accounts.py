@@ -7,7 +7,7 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
 from django.contrib.auth.views import LogoutView
 from django.db import transaction
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -40,12 +40,13 @@ site.add_route(
 
 @site.page("password/", "password_change", ACCOUNTS)
 class ChangePassword(FormPage):
+    form_class = PasswordChangeForm
     title = _("Change password")
 
-    def make_form(self, *sent: Any) -> forms.BaseForm:
-        return PasswordChangeForm(self.request.user, *sent)
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"user": self.request.user}
 
-    def act(self, form: PasswordChangeForm) -> HttpResponse:
+    def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
         update_session_auth_hash(self.request, form.save())
         return self.done(_("Your password has been changed."), reverse("admin:index"))
 
@@ -57,7 +58,7 @@ class Join(FormPage):
     template_name = "staff/join.html"
     title = _("Invitation")
 
-    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         try:
             self.invitation = read_invitation(kwargs["token"])
         except Refused as error:
@@ -66,10 +67,10 @@ class Join(FormPage):
             )
         return super().dispatch(request, *args, **kwargs)
 
-    def make_form(self, *sent: Any) -> forms.BaseForm:
-        return forms.Form(*sent) if self.request.user.is_active else UserCreationForm(*sent)
+    def get_form_class(self) -> type[forms.BaseForm]:
+        return forms.Form if self.request.user.is_active else UserCreationForm
 
-    def act(self, form: Any) -> HttpResponse:
+    def form_valid(self, form: Any) -> HttpResponse:
         with transaction.atomic():
             user = self.request.user if self.request.user.is_active else form.save()
             membership = accept_invitation(self.kwargs["token"], user, actor=actor_of(user))

@@ -2,11 +2,10 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from memory.conflicts.actions import dismiss_conflict, settle_conflict
-from memory.conflicts.candidates import said
 from memory.models import Conflict, Status
 from staff.access import ADMINS, MEMBERS
 from staff.lists import CustomerFilters, ListAdmin, listing
@@ -29,36 +28,29 @@ class Conflicts(ListAdmin):
     list_per_page = 20
     list_select_related = ["end_user", "first", "second"]
 
-    def get_queryset(self, request: Any) -> QuerySet[Any]:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         both_hold = Status.ACTIVE.now("first__") & Status.ACTIVE.now("second__")
         return super().get_queryset(request).filter(both_hold, dismissed=False)
 
-    def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
-        response: Any = super().changelist_view(request)
-        if page := getattr(response, "context_data", {}).get("cl"):
-            response.context_data |= {
-                "pairs": [(c, sorted((c.first, c.second), key=said)) for c in page.result_list],
-                "may_settle": request.staff.holds(ADMINS),
-            }
-        return response
+
+class SettleForm(forms.Form):
+    keep = forms.ChoiceField(label=_("Keep"), widget=forms.RadioSelect)
 
 
 @site.page("conflicts/<uuid:id>/settle/", "memory_conflict_settle", ADMINS)
 class Settle(FormPage):
-    model = Conflict
+    model, form_class = Conflict, SettleForm
     title = _("Settle a conflict")
     audited_as = "conflict.viewed"
 
-    def make_form(self, *sent: Any) -> forms.BaseForm:
+    def get_form(self, form_class: Any = None) -> SettleForm:
+        form = super().get_form(form_class)
         self.rivals = {str(memory.id): memory for memory in (self.row.first, self.row.second)}
-        choices = [*((id, m.content) for id, m in self.rivals.items()), (BOTH, _("Both are true"))]
-        form = forms.Form(*sent)
-        form.fields["keep"] = forms.ChoiceField(
-            label=_("Keep"), choices=choices, widget=forms.RadioSelect
-        )
+        choices = [(id, memory.content) for id, memory in self.rivals.items()]
+        form.fields["keep"].choices = [*choices, (BOTH, _("Both are true"))]
         return form
 
-    def act(self, form: forms.Form) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         if (keep := form.cleaned_data["keep"]) == BOTH:
             dismiss_conflict(self.row, actor=self.actor)
         else:

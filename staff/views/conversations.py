@@ -7,9 +7,9 @@ from conversations.models import Session
 from conversations.summary import Summary
 from conversations.turns import text_of
 from staff.access import ADMINS, MEMBERS
-from staff.columns import CUSTOMER, linked, timed
+from staff.columns import CUSTOMER, link_column, time_column
 from staff.lists import CustomerFilters, ListAdmin, listing
-from staff.pages import Button, DeletePage, Page
+from staff.pages import Button, DeletePage, Page, excerpt_of
 from staff.site import site
 
 
@@ -20,11 +20,11 @@ class Conversations(ListAdmin):
     ordering = ["-last_message_at"]
     list_select_related = ["end_user"]
     list_display = [
-        linked(_("conversation"), "external_id"),
+        link_column(_("conversation"), "external_id"),
         CUSTOMER,
         "last_position",
-        timed(_("started"), "created_at"),
-        timed(_("last message"), "last_message_at"),
+        time_column(_("started"), "created_at"),
+        time_column(_("last message"), "last_message_at"),
     ]
 
 
@@ -46,12 +46,12 @@ class Transcript(Page):
 
     def details(self) -> dict[str, Any]:
         log = self.row.messages.select_related("redaction").prefetch_related("citations__memory")
-        stretch = self.stretch(log)
+        excerpt = excerpt_of(log, self.request)
         summary = Summary.from_json(self.row.summary).to_json()
         return {
-            "stretch": stretch,
+            "excerpt": excerpt,
             # As bots see it: words that were deleted with a memory stay out of sight here too.
-            "turns": [(message, text_of(message.visible_body or {})) for message in stretch.rows],
+            "turns": [(message, text_of(message.visible_body or {})) for message in excerpt.rows],
             "summary": {part: lines for part, lines in summary.items() if lines},
         }
 

@@ -1,7 +1,8 @@
 from typing import Any
 
+from django import forms
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
-from django.http import HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from compliance.export import export_person
@@ -9,9 +10,8 @@ from conversations.models import Session
 from memory.models import Citation, Memory, Status, Triple
 from staff import drawing
 from staff.access import MEMBERS, OFFICERS
-from staff.columns import column, linked, timed
-from staff.fields import Words
-from staff.lists import Filters, ListAdmin, listing
+from staff.columns import column, link_column, time_column
+from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page, download
 from staff.site import site
 from staff.templatetags.cells import badge
@@ -21,28 +21,21 @@ MEMORIES, SESSIONS, CHANGES, TRIPLES = 40, 10, 15, 25  # The most of each that t
 _CHANGES = r"^(memory|triple|alias|conflict|session)\.(?!viewed)"
 
 
-class IdFilters(Filters):
-    q = Words(_("Part of a customer id"))
-
-    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return rows.filter(external_id__icontains=q) if (q := self.cleaned_data["q"]) else rows
-
-
 @listing(EndUser, "customers/", MEMBERS)
 class Customers(ListAdmin):
     empty = _("No customers yet. They appear once a bot sends a message, or you add a memory.")
-    filters = IdFilters
+    search_fields, search_help_text = ["external_id"], _("Part of a customer id")
     ordering = ["external_id"]
     list_display = [
-        linked(_("customer id"), "external_id"),
-        timed(_("first seen"), "created_at"),
-        timed(_("last message"), "last_message_at"),
+        link_column(_("customer id"), "external_id"),
+        time_column(_("first seen"), "created_at"),
+        time_column(_("last message"), "last_message_at"),
         column(
             _("legal hold"), lambda held: badge(_("On hold"), "warning") if held else "–", "on_hold"
         ),
     ]
 
-    def get_queryset(self, request: Any) -> QuerySet[Any]:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         latest = Session.objects.filter(end_user=OuterRef("pk")).order_by("-last_message_at")
         last = Subquery(latest.values("last_message_at")[:1])
         return super().get_queryset(request).annotate(last_message_at=last)
@@ -89,7 +82,7 @@ class Export(FormPage):
     def quoted(self) -> list[str]:
         return [self.row.external_id]
 
-    def act(self, form: Any) -> HttpResponseBase:
+    def form_valid(self, form: forms.Form) -> HttpResponseBase:
         pieces = export_person(self.row, actor=self.actor)
         return download(pieces, "customer.json", "application/json")
 

@@ -2,7 +2,8 @@ from collections import Counter
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Case, Count, QuerySet, Sum, Value, When
+from django import forms
+from django.db.models import Case, Count, QuerySet, Sum, TextChoices, Value, When
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -12,13 +13,14 @@ from django.utils.translation import gettext_lazy as _
 from compliance.models import UNFINISHED, DeletionRequest
 from conversations.models import FailedBatch, Message, ModelUsage, Session
 from memory.models import Conflict, Memory, MemoryType, Status
+from memory.usage import adoption_rate
 from search import outbox
 from staff.access import ACCOUNTS, ADMINS, OFFICERS, OPERATORS
-from staff.drawing import bars
+from staff.drawing import Bar, bars
 from staff.estimates import total
 from staff.pages import FormPage, Page, url_of
 from staff.site import site
-from staff.templatetags.cells import plainly
+from staff.templatetags.cells import in_words
 from tenants import audit, background
 from tenants.models import Tenant
 from tenants.scope import current_tenant, select
@@ -34,7 +36,7 @@ class Dashboard(Page):
 
     def get(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         if not request.staff.membership:
-            return redirect(url_of(Tenant)) if request.staff.holds(OPERATORS) else self.show()
+            return redirect(url_of(Tenant)) if request.staff.has_role(OPERATORS) else self.show()
         days = [timezone.localdate() - timedelta(ago) for ago in reversed(range(DAYS))]
         return self.show(
             memories=_memories(),
@@ -43,8 +45,7 @@ class Dashboard(Page):
             tokens=_tokens(days),
             backlog=background.backlog(),
             failures=_failures(),
-            requests=_requests() if request.staff.holds(OFFICERS) else None,
-            may_manage=request.staff.holds(ADMINS),
+            requests=_requests() if request.staff.has_role(OFFICERS) else None,
         )
 
 
@@ -52,7 +53,7 @@ class Dashboard(Page):
 class Retry(FormPage):
     title = submit = _("Retry failed work")
 
-    def act(self, form: Any) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         background.retry_failed()
         audit.record("work.retried", current_tenant(), actor=self.actor)
         return self.done(_("The failed work will be tried again."), reverse("admin:index"))
@@ -69,17 +70,17 @@ def _memories() -> dict[str, Any]:
     return uses | {
         "exact": exact,
         "active": sum(group["n"] for group in active),
-        "adoption": min(100, 100 * uses["used"] / uses["recalled"]) if uses["recalled"] else None,
+        "adoption": adoption_rate(used=uses["used"], recalled=uses["recalled"]),
         "by_type": _by_choice(active, "type", MemoryType),
         "by_status": _by_choice(groups, "state", Status),
     }
 
 
-def _by_choice(groups: list[dict[str, Any]], key: str, choices: Any) -> list[Any]:
+def _by_choice(groups: list[dict[str, Any]], key: str, choices: type[TextChoices]) -> list[Bar]:
     return bars({each.label: sum(g["n"] for g in groups if g[key] == each) for each in choices})
 
 
-def _by_day(model: type[Message | Memory], days: list[date]) -> dict[str, Any]:
+def _by_day(model: type[Message | Memory], days: list[date]) -> list[Bar]:
     """Each day is one range of the index on time, which is counted without reading a row."""
     starts = [datetime.combine(day, time(), current_tenant().zone) for day in days]
     counts = select(
@@ -90,14 +91,15 @@ def _by_day(model: type[Message | Memory], days: list[date]) -> dict[str, Any]:
         starts=starts,
         stops=[start + timedelta(days=1) for start in starts],
     )
-    return {"days": bars(dict(zip(days, counts, strict=True)))}
+    return bars(dict(zip(days, counts, strict=True)))
 
 
 def _tokens(days: list[date]) -> dict[str, Any]:
     by_day, by_purpose = Counter[date](), Counter[str]()
     for usage in ModelUsage.objects.filter(day__gte=days[0]):
-        for counter, key in ((by_day, usage.day), (by_purpose, plainly(usage.purpose))):
-            counter[key] += usage.prompt_tokens + usage.completion_tokens  # type: ignore[index]
+        tokens = usage.prompt_tokens + usage.completion_tokens
+        by_day[usage.day] += tokens
+        by_purpose[in_words(usage.purpose)] += tokens
     return {
         "total": by_day.total(),
         "days": bars({day: by_day[day] for day in days}),

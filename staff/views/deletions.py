@@ -1,33 +1,33 @@
 """Deletion requests: the queue, and the one page on which each is decided and watched."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from compliance import actions, deadlines
 from compliance.models import MAX_REASON, UNFINISHED, WAITING, DeletionRequest, LegalHold, Stage
 from staff.access import OFFICERS
-from staff.columns import column, timed
-from staff.fields import CustomerId, Moment, Text, any_of
-from staff.lists import Filters, ListAdmin, listing
-from staff.pages import Button, FormPage, Page, url_of
+from staff.columns import column, time_column
+from staff.fields import CustomerIdField, MomentField, TextField, optional_choice
+from staff.lists import ListAdmin, PersonFilters, listing
+from staff.pages import ActionPage, Button, FormPage, Page, name_of, url_of
 from staff.site import site
 from staff.templatetags.cells import link, person, status
 from tenants.models import EndUser, Regime
-from tenants.people import person_hash
 from tenants.scope import current_tenant
 
 
-class RequestFilters(Filters):
-    customer = CustomerId(required=False)
-    status = any_of(_("Status"), [("all", _("Any")), *Stage.choices], _("Open"))
+class RequestFilters(PersonFilters):
+    status = optional_choice(_("Status"), [("all", _("Any")), *Stage.choices], _("Open"))
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        if user_id := self.cleaned_data["customer"]:
-            rows = rows.filter(person_hash=person_hash(user_id))
+        rows = super().narrow(rows)
         if not (stage := self.cleaned_data["status"]):
             return rows.filter(status__in=UNFINISHED)
         return (rows if stage == "all" else rows.filter(status=stage)).order_by("-due_at")
@@ -45,19 +45,21 @@ class Requests(ListAdmin):
     list_display = [
         column(_("customer"), lambda request: link(request, person(request))),
         column(_("status"), status),
-        timed(_("due"), "due_at"),
-        timed(_("received"), "received_at"),
+        time_column(_("due"), "due_at"),
+        time_column(_("received"), "received_at"),
         "regime",
     ]
 
 
 class RequestForm(forms.Form):
-    customer = CustomerId()
+    customer = CustomerIdField()
     regime = forms.ChoiceField(
         label=_("Regime"), choices=Regime.choices, help_text=_("It sets the due date.")
     )
-    received_at = Moment(label=_("Received"), required=False, help_text=_("If empty, now."))
-    due_at = Moment(label=_("Due"), required=False, help_text=_("Only for the regime “Custom”."))
+    received_at = MomentField(label=_("Received"), required=False, help_text=_("If empty, now."))
+    due_at = MomentField(
+        label=_("Due"), required=False, help_text=_("Only for the regime “Custom”.")
+    )
 
 
 @site.page("requests/add/", "compliance_deletionrequest_add", OFFICERS)
@@ -70,10 +72,10 @@ class FileRequest(FormPage):
             return {"warning": _("Requests are approved at once, so saving erases this customer.")}
         return {"lead": _("Nothing is erased until the request is approved.")}
 
-    def initial(self) -> dict[str, Any]:
-        return {"regime": current_tenant().regime} | super().initial()
+    def get_initial(self) -> dict[str, Any]:
+        return {"regime": current_tenant().regime} | super().get_initial()
 
-    def act(self, form: RequestForm) -> HttpResponse:
+    def form_valid(self, form: RequestForm) -> HttpResponse:
         given = form.cleaned_data
         request, is_new = actions.file_request(given.pop("customer"), actor=self.actor, **given)
         return self.done(
@@ -90,57 +92,53 @@ class RequestPage(Page):
     def heading(self) -> str:
         return person(self.row)
 
-    def buttons(self) -> list[Button]:
+    def buttons(self) -> Iterator[Button]:
         request = self.row
 
-        def to(page: str, label: Any, style: str = "") -> Button:
-            return Button(label, f"compliance_deletionrequest_{page}", request.id, style=style)
+        def to(page: str, label: StrOrPromise, style: str = "") -> Button:
+            return Button(label, name_of(request, page), request.id, style=style)
 
         if request.status not in WAITING:
-            return [to("receipt", _("Receipt"), "primary")] if request.receipt else []
-        customer = self._customer()
-        offered: list[Any] = [
-            customer and Button(_("Export"), "tenants_enduser_export", customer.id),
-            Button(
-                _("Place a hold"), "compliance_legalhold_add", query={"customer": request.user_id}
-            ),
-            not request.extended_at and to("extend", _("Extend")),
-            to("reject", _("Reject")),
-            request.status == Stage.PENDING and to("approve", _("Approve"), "primary"),
-        ]
-        return [button for button in offered if button]
+            if request.receipt:
+                yield to("receipt", _("Receipt"), "primary")
+            return
+        if self.customer:
+            yield Button(_("Export"), "tenants_enduser_export", self.customer.id)
+        hold = {"customer": request.user_id}
+        yield Button(_("Place a hold"), "compliance_legalhold_add", query=hold)
+        if not request.extended_at:
+            yield to("extend", _("Extend"))
+        yield to("reject", _("Reject"))
+        if request.status == Stage.PENDING:
+            yield to("approve", _("Approve"), "primary")
 
     def details(self) -> dict[str, Any]:
         request, waiting = self.row, self.row.status in WAITING
         return {
             "waiting": waiting,
-            "customer": self._customer(),
+            "customer": self.customer,
             "counts": actions.preview_erasure(request) if waiting else request.counts,
             "holds": LegalHold.objects.filter(person_hash=request.person_hash, released_at=None),
         }
 
-    def _customer(self) -> EndUser | None:
+    @cached_property
+    def customer(self) -> EndUser | None:
         return EndUser.objects.filter(external_id=self.row.user_id).first()
 
 
-class Decision(FormPage):
+class Decision(ActionPage):
     model = DeletionRequest
-    action: Any
 
     def quoted(self) -> list[str]:
         return [person(self.row)]
 
-    def act(self, form: forms.Form) -> HttpResponse:
-        self.action(self.row, actor=self.actor, **form.cleaned_data)
-        return self.done(_("Saved."), url_of(self.row))
-
 
 class ReasonForm(forms.Form):
-    reason = Text(label=_("Reason"), max_length=MAX_REASON)
+    reason = TextField(label=_("Reason"), max_length=MAX_REASON)
 
 
 class ExtensionForm(ReasonForm):
-    due_at = Moment(label=_("New due date"))
+    due_at = MomentField(label=_("New due date"))
 
 
 @site.page("requests/<uuid:id>/approve/", "compliance_deletionrequest_approve", OFFICERS)
@@ -170,5 +168,5 @@ class Extend(Decision):
         "A request can be extended once. Jide does not write to the customer, so tell them why."
     )
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {"due_at": deadlines.latest_extension(self.row.regime, self.row.received_at)}

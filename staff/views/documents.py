@@ -1,41 +1,33 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from documents.actions import FORMATS, check_size, delete_document, put_document
 from documents.models import MAX_TITLE, Document
 from staff.access import ADMINS, MEMBERS
-from staff.columns import column, linked, timed
-from staff.fields import ENCODINGS, Words
-from staff.lists import Filters, ListAdmin, listing
-from staff.pages import Button, DeletePage, FormPage, Page, url_of
+from staff.columns import column, link_column, time_column
+from staff.fields import ENCODINGS
+from staff.lists import ListAdmin, listing
+from staff.pages import Button, DeletePage, FormPage, Page, excerpt_of, url_of
 from staff.site import site
-
-
-class DocumentFilters(Filters):
-    q = Words(_("Part of a title or collection"))
-
-    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        q = self.cleaned_data["q"]
-        return rows.filter(Q(title__icontains=q) | Q(collection__icontains=q)) if q else rows
 
 
 @listing(Document, "documents/", MEMBERS)
 class Documents(ListAdmin):
     empty = _("No documents yet. Upload the manuals and policies that bots should answer from.")
-    filters = DocumentFilters
+    search_fields, search_help_text = ["title", "collection"], _("Part of a title or collection")
     buttons = [Button(_("Upload a document"), "documents_document_add", style="primary")]
     ordering = ["-updated_at"]
     list_display = [
-        linked(_("title"), "title"),
+        link_column(_("title"), "title"),
         "collection",
         "format",
         "version",
         column(_("passages"), str, "chunk_count"),
-        timed(_("updated"), "updated_at"),
+        time_column(_("updated"), "updated_at"),
     ]
 
 
@@ -69,13 +61,13 @@ class Upload(FormPage):
     model, form_class = Document, UploadForm
     submit = _("Upload")
 
-    def heading(self) -> Any:
+    def heading(self) -> StrOrPromise:
         return _("Upload a new version") if self.row else _("Upload a document")
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {"title": self.row.title, "collection": self.row.collection} if self.row else {}
 
-    def act(self, form: UploadForm) -> HttpResponse:
+    def form_valid(self, form: UploadForm) -> HttpResponse:
         given = {name: value for name, value in form.cleaned_data.items() if value}
         file = given.pop("file")
         check_size(file.size)
@@ -108,7 +100,7 @@ class DocumentPage(Page):
         ]
 
     def details(self) -> dict[str, Any]:
-        return {"stretch": self.stretch(self.row.chunks.all())}
+        return {"excerpt": excerpt_of(self.row.chunks.all(), self.request)}
 
 
 @site.page("documents/<uuid:id>/delete/", "documents_document_delete", ADMINS)

@@ -1,28 +1,19 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django import forms
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from compliance.actions import place_hold, release_hold
 from compliance.models import WAITING, DeletionRequest, LegalHold, Stage
 from staff.access import OFFICERS
-from staff.columns import column, timed
-from staff.fields import CustomerId
-from staff.lists import Filters, ListAdmin, listing
+from staff.columns import column, time_column
+from staff.fields import CustomerIdField
+from staff.lists import ListAdmin, PersonFilters, listing
 from staff.pages import Button, FormPage, url_of
 from staff.site import site
 from staff.templatetags.cells import badge, link_to, person, who
 from staff.views.deletions import ReasonForm
-from tenants.people import person_hash
-
-
-class HoldFilters(Filters):
-    customer = CustomerId(required=False)
-
-    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        user_id = self.cleaned_data["customer"]
-        return rows.filter(person_hash=person_hash(user_id)) if user_id else rows
 
 
 def _release(hold: LegalHold) -> str:
@@ -40,20 +31,20 @@ class Holds(ListAdmin):
     empty = _(
         "No holds. Place one when a dispute or an investigation needs a customer's data kept."
     )
-    filters = HoldFilters
+    filters = PersonFilters
     buttons = [Button(_("Place a hold"), "compliance_legalhold_add", style="primary")]
     ordering = ["-released_at", "-created_at"]
     list_display = [
         column(_("customer"), person),
         "reason",
-        timed(_("created"), "created_at"),
+        time_column(_("created"), "created_at"),
         column(_("placed by"), who, "placed_by"),
         column("", _release),
     ]
 
 
 class HoldForm(ReasonForm):
-    customer = CustomerId()
+    customer = CustomerIdField()
     field_order = ["customer"]
 
 
@@ -63,7 +54,7 @@ class PlaceHold(FormPage):
     title = submit = _("Place a hold")
     lead = Holds.lead
 
-    def act(self, form: HoldForm) -> HttpResponse:
+    def form_valid(self, form: HoldForm) -> HttpResponse:
         hold = place_hold(
             form.cleaned_data["customer"], reason=form.cleaned_data["reason"], actor=self.actor
         )
@@ -83,7 +74,7 @@ class ReleaseHold(FormPage):
             return {"warning": _("Their erasure is approved, and goes ahead once no hold is left.")}
         return {}
 
-    def act(self, form: Any) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         request = _waiting_request(self.row)
         release_hold(self.row, actor=self.actor)
         return self.done(_("Done."), url_of(request or LegalHold))

@@ -1,13 +1,11 @@
-from typing import Any
-
 from django import forms
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
-from staff.columns import column, timed
+from staff.columns import column, time_column
 from staff.lists import ListAdmin, listing
-from staff.pages import Button, FormPage, url_of
+from staff.pages import ActionPage, Button, FormPage, url_of
 from staff.site import site
 from staff.templatetags.cells import badge, link_to
 from tenants.actions import create_key, revoke_key
@@ -27,7 +25,7 @@ class Keys(ListAdmin):
         "name",
         column(_("key begins"), str),
         "role",
-        timed(_("created"), "created_at"),
+        time_column(_("created"), "created_at"),
         column("", _revoke),
     ]
 
@@ -46,21 +44,18 @@ class CreateKey(FormPage):
     model, form_class = ApiKey, KeyForm
     title = submit = _("Create a key")
 
-    def act(self, form: KeyForm) -> HttpResponse:
+    def form_valid(self, form: KeyForm) -> HttpResponse:
         secret = create_key(**form.cleaned_data, actor=self.actor)[1]
         return self.reveal(secret, _("Copy this key now. It is shown only this once."))
 
 
 @site.page("keys/<uuid:id>/revoke/", "tenants_apikey_revoke", ADMINS)
-class RevokeKey(FormPage):
+class RevokeKey(ActionPage):
     model = ApiKey
+    action = staticmethod(revoke_key)
     title = submit = _("Revoke")
     lead = _("Whatever uses this key stops working. This cannot be undone.")
     dangerous = True
 
     def quoted(self) -> list[str]:
         return [f"{self.row.name} {self.row}"]
-
-    def act(self, form: Any) -> HttpResponse:
-        revoke_key(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(ApiKey))

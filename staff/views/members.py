@@ -6,9 +6,9 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
-from staff.columns import linked, timed
+from staff.columns import link_column, time_column
 from staff.lists import ListAdmin, listing
-from staff.pages import Button, FormPage, url_of
+from staff.pages import ActionPage, Button, FormPage, url_of
 from staff.site import site
 from tenants import members
 from tenants.models import Membership, Role
@@ -19,7 +19,11 @@ class Members(ListAdmin):
     buttons = [Button(_("Invite someone"), "tenants_membership_add", style="primary")]
     ordering = ["user__username"]
     list_select_related = ["user"]
-    list_display = [linked(_("account"), "user.username"), "role", timed(_("joined"), "created_at")]
+    list_display = [
+        link_column(_("account"), "user.username"),
+        "role",
+        time_column(_("joined"), "created_at"),
+    ]
 
 
 class RoleForm(forms.Form):
@@ -42,16 +46,25 @@ class Invite(FormPage):
     lead = _("You get a link to send. Whoever opens it signs in, or makes an account, and joins.")
     submit = _("Make the link")
 
-    def act(self, form: Any) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         token = members.invite(form.cleaned_data["role"], by=self.request.user, actor=self.actor)
         url = self.request.build_absolute_uri(reverse("admin:join", args=[token]))
         note = _("Send this link to one person. It works once, within %(days)d days.")
         return self.reveal(url, note % {"days": members.INVITATION_LIFE.days})
 
 
+class MemberPage(ActionPage):
+    model = Membership
+
+    def get_success_url(self) -> str:
+        """Those who have changed their own role may no longer see the list."""
+        return reverse("admin:index") if self.row.user == self.request.user else url_of(Membership)
+
+
 @site.page("members/<uuid:id>/", "tenants_membership_change", ADMINS)
-class ChangeRole(FormPage):
-    model, form_class = Membership, RoleForm
+class ChangeRole(MemberPage):
+    form_class = RoleForm
+    action = staticmethod(members.change_role)
 
     def heading(self) -> str:
         return self.row.user.username
@@ -59,29 +72,16 @@ class ChangeRole(FormPage):
     def buttons(self) -> list[Button]:
         return [Button(_("Remove"), "tenants_membership_remove", self.row.id, style="danger")]
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {"role": self.row.role}
-
-    def act(self, form: RoleForm) -> HttpResponse:
-        members.change_role(self.row, form.cleaned_data["role"], actor=self.actor)
-        return self.done(_("Saved."), _next_page(self))
 
 
 @site.page("members/<uuid:id>/remove/", "tenants_membership_remove", ADMINS)
-class RemoveMember(FormPage):
-    model = Membership
+class RemoveMember(MemberPage):
+    action = staticmethod(members.remove_member)
     title = submit = _("Remove")
     lead = _("They lose access to this tenant at once. Their account stays.")
     dangerous = True
 
     def quoted(self) -> list[str]:
         return [self.row.user.username]
-
-    def act(self, form: Any) -> HttpResponse:
-        members.remove_member(self.row, actor=self.actor)
-        return self.done(_("Done."), _next_page(self))
-
-
-def _next_page(page: FormPage) -> str:
-    """Those who have changed their own role may no longer see the list."""
-    return reverse("admin:index") if page.row.user == page.request.user else url_of(Membership)

@@ -17,8 +17,8 @@ from memory.models import Memory, MemoryType, Status
 from memory.models.memory import MAX_CONTENT
 from staff.access import ADMINS, MEMBERS
 from staff.drawing import difference
-from staff.fields import Moment, OwnerForm, Text, any_of, changed
-from staff.pages import Button, FormPage, Page, url_of
+from staff.fields import MomentField, OwnerForm, TextField, changed, optional_choice
+from staff.pages import ActionPage, Button, FormPage, Page, url_of
 from staff.site import site
 from staff.views.customers import changes, with_quotes
 from tenants.models import AuditEvent
@@ -67,7 +67,7 @@ CHANGES = {
 
 
 class MemoryForm(forms.Form):
-    content = Text(label=_("What to remember"), max_length=MAX_CONTENT)
+    content = TextField(label=_("What to remember"), max_length=MAX_CONTENT)
     type = forms.ChoiceField(label=_("Type"), choices=MemoryType.choices)
     subject = forms.CharField(
         label=_("Subject"),
@@ -78,7 +78,7 @@ class MemoryForm(forms.Form):
     importance = forms.FloatField(
         label=_("Importance"), min_value=0, max_value=1, help_text=_("From 0 to 1.")
     )
-    expires_at = Moment(label=_("Expires"), required=False)
+    expires_at = MomentField(label=_("Expires"), required=False)
 
     def clean_expires_at(self) -> Any:
         moment = self.cleaned_data["expires_at"]
@@ -88,7 +88,7 @@ class MemoryForm(forms.Form):
 
 
 class NewMemoryForm(MemoryForm, OwnerForm):
-    type = any_of(_("Type"), MemoryType.choices, _("Let Jide decide"))
+    type = optional_choice(_("Type"), MemoryType.choices, _("Let Jide decide"))
     importance = forms.FloatField(
         label=_("Importance"),
         min_value=0,
@@ -103,7 +103,7 @@ class AddMemory(FormPage):
     model, form_class = Memory, NewMemoryForm
     title = _("Add a memory")
 
-    def act(self, form: NewMemoryForm) -> HttpResponse:
+    def form_valid(self, form: NewMemoryForm) -> HttpResponse:
         given = {
             name: value for name, value in form.cleaned_data.items() if value not in ("", None)
         }
@@ -122,7 +122,10 @@ class MemoryPage(Page):
         memory = self.row
         buttons = [
             Button(
-                change.label, f"memory_memory_{name}", memory.id, style="danger" * change.destroys
+                change.label,
+                f"memory_memory_{name}",
+                memory.id,
+                style="danger" if change.destroys else "",
             )
             for name, change in CHANGES.items()
             if memory.current_status in change.offered_for
@@ -155,26 +158,25 @@ class CorrectMemory(FormPage):
     lead = _("If you change its words, the old ones are kept as a past version.")
     audited_as = "memory.viewed"
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {name: getattr(self.row, name) for name in MemoryForm.base_fields}
 
-    def act(self, form: MemoryForm) -> HttpResponse:
+    def form_valid(self, form: MemoryForm) -> HttpResponse:
         if form.has_changed():
             lifecycle.revise(self.row, actor=self.actor, **changed(form))
         return self.done(_("Saved."), url_of(self.row))
 
 
-class ChangeMemory(FormPage):
+class ChangeMemory(ActionPage):
     model = Memory
     audited_as = "memory.viewed"
-    change: Any = None
+    action: Any = None
 
     def quoted(self) -> list[str]:
         return [self.row.content]
 
-    def act(self, form: Any) -> HttpResponse:
-        self.change.action(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(Memory if self.change.destroys else self.row))
+    def get_success_url(self) -> str:
+        return url_of(Memory if self.dangerous else self.row)
 
 
 for _name, _change in CHANGES.items():
@@ -183,7 +185,7 @@ for _name, _change in CHANGES.items():
         f"memory_memory_{_name}",
         ADMINS,
         ChangeMemory.as_view(
-            change=_change,
+            action=_change.action,
             title=_change.label,
             lead=_change.effect,
             submit=_change.label,

@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from bots.search import Search, search
 from memory.models import Memory, MemoryType, Status
 from search.models import Source
-from staff.access import ADMINS, MEMBERS
-from staff.columns import CUSTOMER, column, timed
-from staff.fields import Words, any_of
+from staff.access import MEMBERS, StaffRequest
+from staff.columns import CUSTOMER, column, time_column
+from staff.fields import SearchField, optional_choice
 from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.pages import Button
 from staff.refusals import reason
@@ -23,14 +23,15 @@ from staff.site import site
 from staff.templatetags.cells import link, status
 from staff.views.memories import CHANGES, Change
 from tenants.errors import Refused
+from tenants.models import EndUser
 
 BY_MEANING = 20
 
 
 class MemoryFilters(CustomerFilters):
-    q = Words(_("Words, or a question"))
-    type = any_of(_("Type"), MemoryType.choices)
-    status = any_of(_("Status"), Status.choices)
+    q = SearchField(_("SearchField, or a question"))
+    type = optional_choice(_("Type"), MemoryType.choices)
+    status = optional_choice(_("Status"), Status.choices)
     field_order = ["q"]
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
@@ -41,9 +42,9 @@ class MemoryFilters(CustomerFilters):
             rows = rows.filter(Status(asked["status"]).now())
         return self._matching(rows, asked["q"], asked["customer"]) if asked["q"] else rows
 
-    def _matching(self, rows: QuerySet[Any], text: str, customer: Any) -> QuerySet[Any]:
+    def _matching(self, rows: QuerySet[Any], text: str, customer: EndUser | None) -> QuerySet[Any]:
         """What a bot's search would find comes first, and then whatever else has these words."""
-        user_id = customer and customer.external_id
+        user_id = customer.external_id if customer else None
         found = search(Search(text, user_id, [Source.MEMORIES], BY_MEANING), leave_trace=False)
         if found.degraded:
             self.hint = _("Search by meaning is unavailable just now, so only words were matched.")
@@ -60,7 +61,7 @@ class MemoryFilters(CustomerFilters):
 
 
 def _in_bulk(name: str, change: Change) -> Any:
-    def act(page: ListAdmin, request: Any, rows: QuerySet[Memory]) -> HttpResponse | None:
+    def act(page: ListAdmin, request: StaffRequest, rows: QuerySet[Memory]) -> HttpResponse | None:
         if change.destroys and "confirmed" not in request.POST:
             context = {"title": change.label, "lead": change.effect, "rows": rows, "action": name}
             return render(
@@ -101,7 +102,7 @@ class Memories(ListAdmin):
         CUSTOMER,
         "type",
         column(_("status"), status),
-        timed(_("last said"), "last_said_at"),
+        time_column(_("last said"), "last_said_at"),
         "times_recalled",
     ]
 
@@ -109,5 +110,5 @@ class Memories(ListAdmin):
     def statement(self, memory: Memory) -> str:
         return link(memory, memory.content)
 
-    def has_manage_permission(self, request: Any) -> bool:
-        return request.staff.holds(ADMINS)
+    def has_manage_permission(self, request: StaffRequest) -> bool:
+        return request.staff.is_admin

@@ -10,16 +10,16 @@ from conversations.turns import text_of
 from search.models import Source
 from staff.access import MEMBERS
 from staff.drawing import bars
-from staff.fields import Customer, Text
+from staff.fields import CustomerField, TextField
 from staff.pages import FormPage
 from staff.site import site
-from staff.templatetags.cells import plainly
+from staff.templatetags.cells import in_words
 from tenants import audit
 
 
 class PlaygroundForm(forms.Form):
-    customer = Customer()
-    question = Text(label=_("What the customer asks"), max_length=2000)
+    customer = CustomerField()
+    question = TextField(label=_("What the customer asks"), max_length=2000)
     conversation = forms.CharField(
         label=_("Conversation"),
         max_length=255,
@@ -50,7 +50,7 @@ class Playground(FormPage):
         "See exactly what a bot would be given. Nothing is remembered, or counted as recalled."
     )
 
-    def act(self, form: PlaygroundForm) -> HttpResponse:
+    def form_valid(self, form: PlaygroundForm) -> HttpResponse:
         given: dict[str, Any] = form.cleaned_data
         asked = ContextRequest(
             user_id=given["customer"].external_id,
@@ -65,7 +65,7 @@ class Playground(FormPage):
             form=form,
             context=context,
             shares=bars(
-                {plainly(part): tokens for part, tokens in context.shares.items() if tokens}
+                {in_words(part): tokens for part, tokens in context.shares.items() if tokens}
             ),
             turns=[(message, text_of(message)) for message in context.messages],
         )

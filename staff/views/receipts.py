@@ -1,21 +1,21 @@
 import json
 from typing import Any
 
-from django import forms
 from django.core.exceptions import ValidationError
-from django.http import Http404
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
 from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from compliance import receipts
 from compliance.models import DeletionRequest, Stage
 from staff.access import OFFICERS
-from staff.fields import CustomerId
+from staff.columns import column, page_column, time_column
+from staff.lists import ListAdmin, PersonFilters, listing
 from staff.pages import Button, Page, download
 from staff.site import site
-from tenants.people import person_hash
+from staff.templatetags.cells import person, who
 
-SHOWN = 50
 # A receipt is signed in English. These of its sentences are shown in translation.
 LIMITS = [
     gettext_noop(
@@ -35,26 +35,23 @@ LIMITS = [
 ]
 
 
-class LookUpForm(forms.Form):
-    customer = CustomerId(required=False)
-
-
-@site.page("receipts/", "receipts", OFFICERS)
-class Receipts(Page):
-    template_name = "staff/receipts.html"
-    title = _("Receipts")
+@listing(DeletionRequest, "receipts/", OFFICERS, "receipts")
+class Receipts(ListAdmin):
     lead = _("A receipt names nobody, but the exact id that the customer had still finds it.")
+    empty = _("No receipts yet. Each completed deletion request gets one.")
+    no_match = _("No erasure has been completed for this id.")
+    filters = PersonFilters
+    ordering = ["-completed_at"]
+    list_display = [
+        time_column(_("completed"), "completed_at"),
+        column(_("customer"), person),
+        "regime",
+        column(_("Approved by"), who, "decided_by"),
+        page_column(_("Receipt"), "receipt"),
+    ]
 
-    def details(self) -> dict[str, Any]:
-        form, found = (
-            LookUpForm(self.request.GET),
-            DeletionRequest.objects.filter(status=Stage.COMPLETED),
-        )
-        if not form.is_valid():
-            found = found.none()
-        elif user_id := form.cleaned_data["customer"]:
-            found = found.filter(person_hash=person_hash(user_id))
-        return {"form": form, "found": found.order_by("-completed_at")[:SHOWN]}
+    def get_queryset(self, request: HttpRequest) -> QuerySet[DeletionRequest]:
+        return super().get_queryset(request).filter(status=Stage.COMPLETED)
 
 
 @site.page("requests/<uuid:id>/receipt/", "compliance_deletionrequest_receipt", OFFICERS)
@@ -63,7 +60,7 @@ class Receipt(Page):
     model = DeletionRequest
     title = _("Receipt of erasure")
 
-    def get(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not (receipt := self.row.receipt):
             raise Http404
         if "download" in request.GET:

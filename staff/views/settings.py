@@ -1,6 +1,7 @@
 """The tenant's own settings: retention, instructions, and how deletion requests are handled."""
 
 import json
+from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -11,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from compliance import policy
 from compliance.models import DeletionRequest
 from staff.access import ADMINS, OFFICERS
-from staff.fields import Text, changed
+from staff.fields import TextField, changed
 from staff.pages import FormPage
 from staff.site import site
 from tenants.actions import change_settings
@@ -48,26 +49,33 @@ SECTIONS = [
 ]
 
 
-def tenant_form(names: list[str], *sent: Any, initial: dict[str, Any]) -> forms.Form:
+class TenantForm(forms.Form):
     """Not a model form, which would change the tenant in scope while it validates."""
-    form = forms.Form(*sent)
-    form.initial = initial
-    texts = dict.fromkeys(["always_remember", "never_remember"], Text)
-    form.fields = forms.fields_for_model(Tenant, names, help_texts=HELP, field_classes=texts)
-    if zone := form.fields.get("time_zone"):
-        zone.widget = forms.Select(choices=[(name, name) for name in sorted(available_timezones())])
-    return form
+
+    def __init__(self, names: list[str], **options: Any) -> None:
+        super().__init__(**options)
+        texts = dict.fromkeys(["always_remember", "never_remember"], TextField)
+        zones = {"time_zone": forms.Select(choices=_zones)}
+        self.fields = forms.fields_for_model(
+            Tenant, names, help_texts=HELP, field_classes=texts, widgets=zones
+        )
+
+
+@cache  # Finding them opens several hundred files.
+def _zones() -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(available_timezones())]
 
 
 class SettingsPage(FormPage):
     names: list[str]
 
-    def make_form(self, *sent: Any) -> forms.BaseForm:
-        return tenant_form(
-            self.names, *sent, initial=forms.model_to_dict(current_tenant(), self.names)
-        )
+    def get_initial(self) -> dict[str, Any]:
+        return forms.model_to_dict(current_tenant(), self.names)
 
-    def act(self, form: forms.Form) -> HttpResponse:
+    def get_form(self, form_class: Any = None) -> TenantForm:
+        return TenantForm(self.names, **self.get_form_kwargs())
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         if form.has_changed():
             change_settings(actor=self.actor, **changed(form))
         return self.done(_("Saved."), self.request.path)
@@ -97,14 +105,15 @@ class Retention(SettingsPage):
     lead = _("The policy reaches what is stored already, so you see its effect before you save.")
     names = policy.FIELDS
 
-    def show(self, **extra: Any) -> HttpResponse:
-        form = extra["form"]
-        sections = [
-            (title, note, [form[name] for name in names]) for title, note, names in SECTIONS
+    def get_context_data(self, **extra: Any) -> dict[str, Any]:
+        context = super().get_context_data(**extra)
+        context["sections"] = [
+            (title, note, [context["form"][name] for name in names])
+            for title, note, names in SECTIONS
         ]
-        return super().show(sections=sections, **extra)
+        return context
 
-    def act(self, form: forms.Form) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         # Save carries the values that were previewed, so that a later edit is previewed too.
         values = json.dumps(form.cleaned_data)
         if self.request.POST.get("save") != values:

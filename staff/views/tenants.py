@@ -8,12 +8,12 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import OPERATORS, choose_tenant
-from staff.columns import linked, timed
+from staff.columns import link_column, time_column
 from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page, url_of
 from staff.site import site
 from staff.views.members import Invite
-from staff.views.settings import tenant_form
+from staff.views.settings import TenantForm
 from tenants.actions import create_tenant
 from tenants.members import add_member
 from tenants.models import Membership, Role, Tenant
@@ -25,7 +25,11 @@ class Tenants(ListAdmin):
     empty = _("No tenants yet. Make one for each company or brand whose data must be kept apart.")
     buttons = [Button(_("Make a tenant"), "tenants_tenant_add", style="primary")]
     ordering = ["name"]
-    list_display = [linked(_("name"), "name"), "time_zone", timed(_("created"), "created_at")]
+    list_display = [
+        link_column(_("name"), "name"),
+        "time_zone",
+        time_column(_("created"), "created_at"),
+    ]
 
 
 @site.page("tenants/add/", "tenants_tenant_add", OPERATORS)
@@ -33,10 +37,10 @@ class MakeTenant(FormPage):
     model = Tenant
     title = _("Make a tenant")
 
-    def make_form(self, *sent: Any) -> forms.BaseForm:
-        return tenant_form(["name", "time_zone", "regime"], *sent, initial={})
+    def get_form(self, form_class: Any = None) -> TenantForm:
+        return TenantForm(["name", "time_zone", "regime"], **self.get_form_kwargs())
 
-    def act(self, form: forms.Form) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         tenant = create_tenant(**form.cleaned_data, actor=self.actor)
         return self.done(_("Saved."), url_of(tenant))
 
@@ -67,12 +71,12 @@ class InviteToTenant(Invite):
     def quoted(self) -> list[str]:
         return [self.row.name]
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {"role": Role.ADMIN}
 
-    def act(self, form: Any) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         with tenant_scope(self.row):
-            return super().act(form)
+            return super().form_valid(form)
 
 
 @site.page("tenants/<uuid:id>/join/", "tenants_tenant_join", OPERATORS)
@@ -87,7 +91,7 @@ class JoinTenant(FormPage):
     def quoted(self) -> list[str]:
         return [self.row.name]
 
-    def act(self, form: Any) -> HttpResponse:
+    def form_valid(self, form: forms.Form) -> HttpResponse:
         with tenant_scope(self.row):
             choose_tenant(self.request, add_member(self.request.user, Role.ADMIN, actor=self.actor))
         return self.done(_("Welcome."), reverse("admin:index"))

@@ -4,29 +4,29 @@ from typing import Any
 from django import forms
 from django.core.exceptions import BadRequest
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.template.defaultfilters import yesno
 from django.utils.translation import gettext_lazy as _
 
 from compliance.trail import export_events, find_events
 from staff.access import OFFICERS, StaffRequest
-from staff.columns import column, timed
-from staff.fields import CustomerId, Day, any_of
+from staff.columns import column, time_column
+from staff.fields import CustomerIdField, DayField, optional_choice
 from staff.lists import Filters, ListAdmin, listing
 from staff.pages import Button, download
 from staff.site import site
-from staff.templatetags.cells import owner, plainly, who
+from staff.templatetags.cells import in_words, owner, who
 from staff.wording import ACTIONS, WORDS
 from tenants.models import AuditEvent, EndUser
 from tenants.scope import current_tenant
 
 
 class TrailFilters(Filters):
-    customer = CustomerId(required=False)
+    customer = CustomerIdField(required=False)
     account = forms.CharField(label=_("Staff account"), max_length=150, required=False)
-    action = any_of(_("What happened"), ACTIONS.items())
-    since = Day(label=_("First day"), required=False)
-    until = Day(label=_("Last day"), required=False)
+    action = optional_choice(_("What happened"), ACTIONS.items())
+    since = DayField(label=_("First day"), required=False)
+    until = DayField(label=_("Last day"), required=False)
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         asked = self.cleaned_data
@@ -52,7 +52,7 @@ def _customer(event: Any) -> Any:
 def _details(details: dict[str, Any]) -> str:
     """Ids of other rows are left to the export."""
     return "; ".join(
-        f"{plainly(name)}: {_value(value)}"
+        f"{in_words(name)}: {_value(value)}"
         for name, value in details.items()
         if name not in ("by", "kept", "request")
     )
@@ -72,14 +72,14 @@ class Trail(ListAdmin):
     filters = TrailFilters
     ordering = ["-created_at"]
     list_display = [
-        timed(_("time"), "created_at"),
+        time_column(_("time"), "created_at"),
         column(_("who"), who, "actor"),
-        column(_("What happened"), plainly, "action"),
+        column(_("What happened"), in_words, "action"),
         column(_("customer"), _customer),
         column(_("details"), _details, "details"),
     ]
 
-    def get_queryset(self, request: Any) -> QuerySet[Any]:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         customer = EndUser.objects.filter(id=OuterRef("end_user_id")).values("external_id")
         return super().get_queryset(request).annotate(user_id=Subquery(customer))
 

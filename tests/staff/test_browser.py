@@ -21,7 +21,7 @@ expect.set_options(timeout=30_000)
 
 def press(page, name):
     named = {"name": name, "exact": True}
-    main = page.locator("#main, .door")
+    main = page.locator("#main, .standalone")
     main.get_by_role("button", **named).or_(main.get_by_role("link", **named)).first.click()
     page.wait_for_load_state()
 

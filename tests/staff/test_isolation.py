@@ -137,7 +137,7 @@ def test_no_list_filter_or_count_shows_anything_of_another_tenant(
                 shown = body(browser.get(address(name) + search)).decode()
                 assert not [secret for secret in secrets if secret in shown], (name, search)
         dashboard = browser.get("/admin/").context
-        assert (dashboard["memories"]["active"], dashboard["said"]["days"]) == (0, [])
+        assert (dashboard["memories"]["active"], dashboard["said"]) == (0, [])
         assert browser.get("/admin/memories/").context["cl"].result_count == 0
         asked = browser.post("/admin/playground/", {"customer": "mei", "question": "Parrot?"})
         assert "No customer has this id." in asked.text

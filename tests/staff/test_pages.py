@@ -135,7 +135,7 @@ def test_each_look_at_a_person_is_audited_and_leaves_nothing_of_them_behind(sign
     )
 
 
-def test_a_long_transcript_is_read_in_stretches_without_deleted_words(sign_in, say):
+def test_a_long_transcript_is_read_in_excerpts_without_deleted_words(sign_in, say):
     session = say("mei", "chat-1", "I have asthma.", *(f"Line {n}." for n in range(2, 131)))[
         0
     ].session
@@ -145,7 +145,7 @@ def test_a_long_transcript_is_read_in_stretches_without_deleted_words(sign_in, s
 
     first, second = admin.get(url_of(session)), admin.get(url_of(session), {"from": 101})
     assert "asthma" not in first.text
-    assert first.context["stretch"][1:] == (None, 101)
+    assert first.context["excerpt"][1:] == (None, 101)
     assert [text for _, text in second.context["turns"]] == [f"Line {n}." for n in range(101, 131)]
 
 
