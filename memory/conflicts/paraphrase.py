@@ -34,13 +34,15 @@ def reworded_changes(
     involved = list({each for m, others in suspects.items() if others for each in (m, *others)})
     if not involved:
         return []
-    vectors = embedder().passages([memory.content[:500] for memory in involved])
+    model = embedder()
+    vectors = model.passages([memory.content[:500] for memory in involved])
     row = {memory: number for number, memory in enumerate(involved)}
 
     pairs = []
     for memory, others in suspects.items():
         if others:
-            scores = similarities(vectors[[row[each] for each in others]] @ vectors[row[memory]])
+            cosines = vectors[[row[each] for each in others]] @ vectors[row[memory]]
+            scores = similarities(cosines.tolist(), model.name)
             if scores.max() >= changes[memory]:
                 pairs.append((memory, others[scores.argmax()]))
     return pairs
