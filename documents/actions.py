@@ -12,8 +12,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from documents.models import MAX_TITLE, Chunk, Document, Format
-from documents.reading.parts import Passage, Unreadable
+from documents.reading.limits import Unreadable
 from documents.reading.read import read
+from documents.reading.sections import Passage
 from search import index
 from search.models import Source
 from tenants import audit

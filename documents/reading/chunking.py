@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from semantic_text_splitter import TextSplitter
 
-from documents.reading.parts import Passage, Section
+from documents.reading.sections import Passage, Section
 
 # UTF-8 bytes follow tokens in both languages, as characters do not: this is about 350 of them.
 CHUNK_BYTES = 1500

@@ -2,33 +2,28 @@
 
 import io
 import re
-import zipfile
-import zlib
-from xml.parsers.expat import ExpatError
+import textwrap
+from collections import Counter
+from typing import Any
 
 import mammoth
 from bs4 import BeautifulSoup, Tag
 from markdown_it import MarkdownIt
 from markdownify import MarkdownConverter
 
-from documents.reading.parts import (
-    MAX_TAGS,
-    MAX_UNPACKED_MB,
-    MAX_XML_MB,
-    Section,
-    Unreadable,
-    under_headings,
-)
+from documents.reading.limits import MAX_LINES, Unreadable, check_count, check_length
+from documents.reading.sections import Section, under_headings
+from documents.reading.survey import DAMAGE, NOT_CONTENT, OLE_FILE, survey_html, survey_office_file
 
 _FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*\n(?:(?:[ \t]|- |\w[\w-]*:).*\n)*+---\n")
 _INLINE_FILE = re.compile(r"data:[\w.+-]{1,40}/[\w.+-]{1,80};base64,[A-Za-z\d+/=]+")
-_NOT_CONTENT = "title, script, style, template, nav, svg"
-_OLE_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_markdown(text: str) -> list[Section]:
     text = _INLINE_FILE.sub("", _FRONT_MATTER.sub("", text))
+    check_length(len(text))
     lines = text.split("\n")
+    check_count(len(lines), MAX_LINES, "lines")
     tokens = MarkdownIt().disable("inline").parse(text)
     headings = [
         (int(token.tag[1]), tokens[index + 1].content, token.map[0], token.map[1])
@@ -46,17 +41,15 @@ def read_markdown(text: str) -> list[Section]:
 
 
 def read_html(html: str) -> list[Section]:
-    if html.count("<") > MAX_TAGS:
-        raise Unreadable(f"The document is too large: it may have {MAX_TAGS:,} tags. Split it.")
+    survey_html(html)
     soup = BeautifulSoup(html, "lxml")
-    for element in soup.select(_NOT_CONTENT):
+    for element in soup.find_all(NOT_CONTENT):
         element.extract()
     converter = _PlainConverter(
         strip=["b", "strong", "i", "em"],
         escape_asterisks=False,
         escape_underscores=False,
         table_infer_header=True,
-        bullets="-",
         wrap=True,  # With no width, this undoes the line breaks of the HTML's source.
         wrap_width=None,
     )
@@ -65,12 +58,12 @@ def read_html(html: str) -> list[Section]:
 
 
 def read_docx(data: bytes) -> list[Section]:
-    if data.startswith(_OLE_FILE):
+    if data.startswith(OLE_FILE):
         raise Unreadable(
             "The file is encrypted, or is an old .doc. Save it as DOCX without a password."
         )
     try:
-        check_unpacked_size(data)
+        survey_office_file(data, count_text=True)
         converted = mammoth.convert_to_html(
             io.BytesIO(data),
             style_map="p[style-name='Title'] => h1:fresh",
@@ -78,23 +71,27 @@ def read_docx(data: bytes) -> list[Section]:
             external_file_access=False,
             convert_image=mammoth.images.img_element(lambda image: {}),
         )
-    except (zipfile.BadZipFile, zlib.error, ExpatError, OSError, LookupError, ValueError):
+    except DAMAGE:
         raise Unreadable("The file is damaged, or is not a DOCX.") from None
     return read_html(converted.value)
 
 
-def check_unpacked_size(data: bytes) -> None:
-    # zipfile unpacks no more of a member than the size that it declares.
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-    xml = [member for member in members if member.filename.endswith(".xml")]
-    for parts, limit, name in ((members, MAX_UNPACKED_MB, "content"), (xml, MAX_XML_MB, "XML")):
-        if sum(part.file_size for part in parts) > limit * 2**20:
-            raise Unreadable(f"The file is too large: it may unpack to {limit} MB of {name}.")
-
-
 class _PlainConverter(MarkdownConverter):
     """Markdown for lists and tables, and bare words for the rest."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._items = Counter[int]()  # How many each numbered list has had.
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        # The library counts the items above each item anew, which takes minutes in a long list.
+        bullet = "- "
+        if el.parent and el.parent.name == "ol":
+            start = str(el.parent.get("start", ""))[:9]
+            bullet = f"{(int(start) if start.isdecimal() else 1) + self._items[id(el.parent)]}. "
+            self._items[id(el.parent)] += 1
+        item = textwrap.indent(text, " " * len(bullet)).strip()
+        return f"{bullet}{item}\n" if item else "\n"
 
     def convert_hN(self, n: int, el: Tag, text: str, parent_tags: set[str]) -> str:
         # No parsed text holds a NUL, so a paragraph that starts with "#" is not taken for this.

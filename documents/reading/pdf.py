@@ -1,6 +1,7 @@
 """Reading a PDF as running text, so that its chunks do not depend on where the pages break."""
 
 import re
+import time
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,10 +12,22 @@ from itertools import groupby, pairwise
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from documents.reading.parts import MAX_PAGES, Outline, Section, Unreadable, check_length
+from documents.reading.child import quick_step
+from documents.reading.limits import (
+    MAX_CHARACTERS,
+    MAX_PAGES,
+    MAX_SECONDS,
+    STEP_SECONDS,
+    Unreadable,
+    check_count,
+    check_length,
+    too_costly,
+)
 from documents.reading.pdf_lines import Line, joint, lines_of
+from documents.reading.sections import Outline, Section
 
 MARGIN = 0.1  # The share of a page's height, at top and bottom, where running heads are.
+LONGEST_HEAD = 400  # Characters.
 STAMP = 40  # Characters. A scan often carries a page number or the scanner's name as text.
 _NUMBER = re.compile(r"\d{1,6}")
 _LOCKED = {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}
@@ -41,20 +54,43 @@ def read_pdf(data: bytes) -> tuple[list[Section], list[int]]:
 
 
 def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Line], list[int]]:
-    if len(document) > MAX_PAGES:
-        raise Unreadable(f"The PDF is too large: it may have {MAX_PAGES:,} pages. Split it.")
-    lines, scanned, characters = [], [], 0
-    for number, page in enumerate(document, 1):
-        with closing(page):
-            found = lines_of(page, number)
+    check_count(len(document), MAX_PAGES, "pages")
+    started = time.process_time()
+    lines: list[Line] = []
+    scanned, characters, counted = [], 0, False
+    for index in range(len(document)):
+        with quick_step(), closing(document[index]) as page:
+            found = lines_of(page, index + 1)
             length = sum(len(line.text) for line in found)
             if length < STAMP and _has_large_picture(page):
-                scanned.append(number)
+                scanned.append(index + 1)
         lines += found
         check_length(characters := characters + length)
+        share = (index + 1) / len(document)
+        if not counted and characters > MAX_CHARACTERS * (share + 0.02):  # On course to pass it.
+            _count_ahead(document, index + 1, characters)
+            counted = True
+        elif not counted:
+            _check_pace(started, share)
     if not lines or len(scanned) > len(document) / 2:
         raise Unreadable("The PDF is scanned or blank: it has no text layer. Run OCR on it first.")
     return lines, scanned
+
+
+def _count_ahead(document: pdfium.PdfDocument, first: int, characters: int) -> None:
+    """Count the characters of the pages to come, which is much quicker than reading them."""
+    started = time.process_time()
+    for index in range(first, len(document)):
+        with quick_step(), closing(document[index]) as page:
+            text = page.get_textpage().get_text_range()
+        check_length(characters := characters + len(text) - 2 * text.count("\r\n"))
+        _check_pace(started, (index + 1) / len(document))
+
+
+def _check_pace(started: float, share_read: float) -> None:
+    """Give up as soon as the pages so far show that the time will run out."""
+    if time.process_time() - started > STEP_SECONDS + MAX_SECONDS * share_read:
+        raise too_costly(f"{MAX_SECONDS} seconds")
 
 
 def _has_large_picture(page: pdfium.PdfPage) -> bool:
@@ -87,7 +123,9 @@ def _without_running_heads(lines: list[Line]) -> list[Line]:
         line: _forms(line)
         for page in pages
         for line in page
-        if len(page) > 1 and not MARGIN < line.altitude < 1 - MARGIN
+        if len(page) > 1
+        and len(line.text) <= LONGEST_HEAD
+        and not MARGIN < line.altitude < 1 - MARGIN
     }
     seen = Counter(form for form, _ in {(f, line.page) for line in forms for f in forms[line]})
     often = 3 if len(pages) > 2 else 2  # No more, since a head may change with each chapter.

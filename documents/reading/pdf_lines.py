@@ -78,7 +78,8 @@ def _with_cell_borders(layer: pdfium.PdfTextPage, words: list[re.Match[str]], he
     for before, word in pairwise(words):
         ends = layer.get_charbox(before.end() - 1, loose=True)[2]
         starts = layer.get_charbox(word.start(), loose=True)[0]
-        in_cells = starts - ends > height and not _BULLET.fullmatch("".join(parts))
+        after_bullet = len(parts) == 1 and _BULLET.fullmatch(parts[0])
+        in_cells = starts - ends > height and not after_bullet
         parts += [_CELL_BORDER if in_cells else " ", word[0]]
     return "".join(parts)
 

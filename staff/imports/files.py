@@ -9,6 +9,9 @@ from contextlib import suppress
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from documents.reading.child import run_in_child
+from documents.reading.limits import TooLarge, Unreadable
+from documents.reading.survey import OLE_FILE
 from staff.imports.columns import Columns
 from staff.imports.parts import (
     MAX_LINES,
@@ -25,7 +28,7 @@ from staff.imports.parts import (
 )
 from staff.imports.tables import find_header, missing_columns, read_table
 from staff.imports.values import read_json
-from staff.imports.workbook import Workbook
+from staff.imports.workbook import read_sheets
 
 SEPARATORS = ",;\t|，"
 
@@ -39,12 +42,12 @@ def read_records(
 ) -> list[Record]:
     if len(data) > max_bytes():
         raise ValidationError(size_limit())
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(OLE_FILE):
         raise ValidationError(
             _("The file is encrypted, or is an old .xls. Save it as XLSX without a password.")
         )
     if data.startswith(b"PK\x03\x04"):
-        rows = _sheet_rows(Workbook(data), columns, options.sheet, findings)
+        rows = _sheet_rows(data, columns, options.sheet, findings)
         return at_most(MAX_ROWS, read_table(rows, columns, findings))
     text = _decode(data, options.encoding)
     if text.count("\n") > MAX_LINES:
@@ -128,15 +131,16 @@ def _split(text: str, separator: str, strict: bool = True) -> Iterator[Cells]:
         ) from None
 
 
-def _sheet_rows(book: Workbook, columns: Columns, name: str, findings: Findings) -> Iterator[Cells]:
+def _sheet_rows(data: bytes, columns: Columns, name: str, findings: Findings) -> list[Cells]:
     """Those of the sheet that is asked for, or else of the only one with the right header."""
-    if name and name not in book.sheets:
+    sheets = _read_sheets(data, name)
+    if name and name not in sheets:
         raise ValidationError(
             _("There is no sheet named %(name)s. The workbook has %(sheets)s.")
-            % {"name": listed([name]), "sheets": listed(book.sheets)}
+            % {"name": listed([name]), "sheets": listed(sheets)}
         )
     if not name:
-        headers = {sheet: find_header(book.rows(sheet), columns) for sheet in book.sheets}
+        headers = {sheet: find_header(rows, columns) for sheet, rows in sheets.items()}
         fitting = [s for s, (_n, row) in headers.items() if not missing_columns(row, columns)]
         if len(fitting) > 1:
             raise ValidationError(
@@ -144,6 +148,21 @@ def _sheet_rows(book: Workbook, columns: Columns, name: str, findings: Findings)
                 % {"sheets": listed(fitting)}
             )
         name = max(fitting or headers, key=lambda sheet: headers[sheet][0], default="")
-    if len(book.sheets) > 1:
+        if len(sheets) > 1:
+            sheets = _read_sheets(data, name)
+    if len(sheets) > 1:
         findings.notes.append(_("Only the sheet %(name)s is read.") % {"name": listed([name])})
-    return book.rows(name)
+    return sheets.get(name, [])
+
+
+def _read_sheets(data: bytes, name: str) -> dict[str, list[Cells]]:
+    try:
+        return run_in_child(read_sheets, data, name)
+    except TooLarge:
+        raise ValidationError(
+            _("The workbook is too large once unpacked. Split it, or save the sheet as CSV.")
+        ) from None
+    except Unreadable:
+        raise ValidationError(
+            _("The file is damaged, or is not an XLSX workbook. Save it as XLSX or CSV.")
+        ) from None

@@ -19,6 +19,7 @@ MAX_TITLE_ROWS = 20
 MAX_LINES = 2**20  # Empty ones too. No sheet has more.
 MAX_QUOTED = 80
 BATCH = 500
+UNCALCULATED = "\0"  # Stands for a formula that has no saved result. No cell can hold it.
 
 Item = TypeVar("Item")
 
@@ -34,7 +35,7 @@ class Options:
 
 
 class Cells(NamedTuple):
-    """A row of a table. A cell that cannot be read holds the `ValidationError` that says why."""
+    """A row of a table."""
 
     line: int
     values: list[Any]

@@ -10,7 +10,16 @@ from django.utils.translation import gettext as _
 from openpyxl.utils import get_column_letter
 
 from staff.imports.columns import Columns
-from staff.imports.parts import MAX_ROWS, MAX_TITLE_ROWS, Cells, Findings, Record, at_most, listed
+from staff.imports.parts import (
+    MAX_ROWS,
+    MAX_TITLE_ROWS,
+    UNCALCULATED,
+    Cells,
+    Findings,
+    Record,
+    at_most,
+    listed,
+)
 from staff.imports.values import check_digits, key_of
 
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"|\'(\d+)')  # How exports keep an id from becoming a number.
@@ -109,13 +118,15 @@ def _is_sound(line: int, cells: dict[str, Any], columns: Columns, findings: Find
             _check_cell(value)
         except ValidationError as error:
             if key_of(heading) in columns.by_key():
-                findings.fault(line, error.messages[0], heading, "" if value is error else value)
+                findings.fault(line, error.messages[0], heading, value)
     return len(findings.faults) == before
 
 
 def _check_cell(value: Any) -> None:
-    if isinstance(value, ValidationError):
-        raise value
+    if value == UNCALCULATED:
+        raise ValidationError(
+            _("This formula was never calculated. Open the file in a spreadsheet and save it.")
+        )
     if isinstance(value, str) and _FAILED.fullmatch(value):
         raise ValidationError(_("This is a spreadsheet's error. Correct the cell, or clear it."))
     check_digits(value)

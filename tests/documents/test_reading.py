@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pypdfium2 import raw
 
+from documents.reading import child
 from documents.reading import read as reader
 from documents.reading.chunking import CHUNK_BYTES, cut
-from documents.reading.parts import Section, Unreadable
+from documents.reading.limits import Unreadable
+from documents.reading.sections import Section
 from tests.documents.conftest import FILES, paragraphs
 
 
@@ -179,7 +181,7 @@ def test_a_picture_inside_a_markdown_file_is_not_taken_for_text():
 
 
 def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
-    monkeypatch.setattr(reader, "MAX_SECONDS", 0.001)
+    monkeypatch.setattr(child, "MAX_SECONDS", 0.001)
     with pytest.raises(Unreadable, match="seconds"):
         read("<p>Hello</p>", "html")
 

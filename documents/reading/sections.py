@@ -1,22 +1,11 @@
-"""What the readers produce, and the limits that they keep."""
+"""What the readers produce."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-MAX_CHARACTERS = 5_000_000
-MAX_PAGES = 3_000
-MAX_TAGS = 500_000
-MAX_UNPACKED_MB = 100
-MAX_XML_MB = 32
-MAX_MEMORY_MB = 1024
-MAX_SECONDS = 25
-MAX_HEADING = 200
-
-
-class Unreadable(Exception):
-    """The message names the cause and the cure, and quotes nothing from the file."""
+HEADING_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,7 @@ class Outline:
 
     def enter(self, level: int, heading: str) -> None:
         self._by_level = {above: text for above, text in self._by_level.items() if above < level}
-        self._by_level[level] = " ".join(heading.split())[:MAX_HEADING]
+        self._by_level[level] = " ".join(heading.split())[:HEADING_LENGTH]
 
     @property
     def headings(self) -> tuple[str, ...]:
@@ -72,10 +61,3 @@ def under_headings(opening: str, parts: Iterable[tuple[int, str, str]]) -> list[
         Section(section.headings, section.text.strip() or "".join(section.headings[-1:]))
         for section in sections
     ]
-
-
-def check_length(characters: int) -> None:
-    if characters > MAX_CHARACTERS:
-        raise Unreadable(
-            f"The document is too large: it may hold {MAX_CHARACTERS:,} characters. Split it."
-        )
