@@ -15,6 +15,7 @@ from tenants.scope import select
 PROFILE_IMPORTANCE = 0.8  # From here up, a preference bears on every reply.
 MAX_STANDING = 60
 MAX_SOURCES = 20
+SHORT_ANSWER_TOKENS = 50
 
 
 @dataclass(slots=True)
@@ -62,6 +63,7 @@ class MessageRecord:
     id: UUID
     message_id: str | None
     session_id: str
+    position: int
     role: str
     content: str
     metadata: dict[str, Any]
@@ -138,15 +140,22 @@ _LATEST = _MEMORIES.format(
     )"""
 )
 
-_MESSAGES = """
-    SELECT m.id, m.external_id, session.external_id, m.role,
+_MESSAGES = f"""
+    SELECT m.id, m.external_id, session.external_id, m.position, m.role,
         coalesce((SELECT body FROM conversations_redaction WHERE message_id = m.id), m.body),
         m.metadata, m.created_at, m.utc_offset, m.position > session.extracted_through,
         (SELECT jsonb_object_agg(memory_id, quote) FROM memory_citation WHERE message_id = m.id),
         coalesce((
-            SELECT right(body->>'content', 500) FROM conversations_message
-            WHERE m.role = 'user' AND m.tokens < 50
-                AND session_id = m.session_id AND position = m.position - 1 AND role = 'assistant'
+            SELECT right(coalesce(body #>> '{{content,-1,text}}', body->>'content'), 500) FROM (
+                SELECT earlier.role, coalesce(redaction.body, earlier.body) AS body
+                FROM conversations_message earlier LEFT JOIN LATERAL (
+                    SELECT * FROM conversations_redaction WHERE message_id = earlier.id OFFSET 0
+                ) redaction ON true
+                WHERE earlier.session_id = m.session_id AND earlier.position < m.position
+                    AND (redaction.id IS NULL OR redaction.body IS NOT NULL)
+                ORDER BY earlier.position DESC LIMIT 1
+            ) previous
+            WHERE m.role = 'user' AND m.tokens < {SHORT_ANSWER_TOKENS} AND role = 'assistant'
         ), '')
     FROM unnest(%(ids)s::uuid[]) wanted (id),
         LATERAL (SELECT * FROM conversations_message WHERE id = wanted.id OFFSET 0) m,
@@ -179,6 +188,7 @@ def _message(
     id: UUID,
     message_id: str | None,
     session_id: str,
+    position: int,
     role: str,
     body: Body,
     metadata: dict[str, Any],
@@ -190,6 +200,7 @@ def _message(
 ) -> MessageRecord:
     said_at = on_speakers_clock(created_at, utc_offset)
     cited = {UUID(memory): quote for memory, quote in (quotes or {}).items()}
+    text = text_of(body)
     return MessageRecord(
-        id, message_id, session_id, role, text_of(body), metadata, said_at, unread, cited, asked
+        id, message_id, session_id, position, role, text, metadata, said_at, unread, cited, asked
     )

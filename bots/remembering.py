@@ -4,7 +4,8 @@ from typing import Any
 
 from django.db import transaction
 
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.language.cues import classify
 from memory.models import Memory, MemoryType
 from tenants.audit import Actor

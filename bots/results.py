@@ -13,8 +13,10 @@ from memory.models import Speaker, Status
 from search.models import Source
 from search.retrieval import Hit
 
-# Turns that no extraction has read yet are compared as text, which is affordable only at the top.
-COMPARED_AS_TEXT = 3, 8
+# Turns that no extraction has read yet are compared as text, which is affordable only at the top:
+# each of the first few results, with the few that follow it.
+TOP_RESULTS = 3
+FOLLOWERS = 8
 
 
 @dataclass(slots=True)
@@ -91,7 +93,7 @@ def latest_first(loaded: Loaded, *, add_missing: bool) -> list[Result]:
         if add_missing:
             found = {each.hit.item_id for each in (result, *placed, *waiting)}
             waiting[:0] = [_unfound(m) for m in newer.values() if m.id not in found]
-        as_text = COMPARED_AS_TEXT[1] if len(placed) < COMPARED_AS_TEXT[0] else 0
+        as_text = FOLLOWERS if len(placed) < TOP_RESULTS else 0
         leaders = [
             other
             for rank, other in enumerate(waiting)

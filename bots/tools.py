@@ -95,7 +95,8 @@ def _may_tell(result: Result) -> bool:
 def _recollection(result: Result) -> dict[str, Any]:
     day = result.said_at.astimezone(current_tenant().zone).date()
     if result.hit.source == Source.MEMORIES:
-        return {"memory_id": result.hit.item_id, "date": day, "text": result.hit.text}
+        subject = {"subject": result.item.subject} if result.item.subject else {}
+        return {"memory_id": result.hit.item_id, "date": day, **subject, "text": result.hit.text}
     said = {"said_by": result.item.role, "date": day, "text": result.hit.text}
     return said | ({"outdated": True} if result.is_outdated else {})
 

@@ -11,6 +11,7 @@ urlpatterns = [
     path("memories/<uuid:id>/archive", memories.ArchiveView.as_view()),
     path("memories/<uuid:id>/restore", memories.RestoreView.as_view()),
     path("chat/completions", gateway.CompletionsView.as_view()),
+    path("models", gateway.ModelsView.as_view()),
     path("tools", tools.ToolsView.as_view()),
     path("tools/call", tools.CallView.as_view()),
     path("mcp", tools.McpView.as_view()),

@@ -25,7 +25,7 @@ def delete_tenant_rows(*, despite_holds: bool = False) -> None:
     tenant = Tenant.objects.filter(id=current_tenant().id)
     # Writers lock a customer and then, as they commit, the tenant. Another order would deadlock.
     held = sum(EndUser.objects.select_for_update().values_list("on_hold", flat=True))
-    tenant.select_for_update().get()
+    tenant.select_for_update().first()
     if held and not despite_holds:
         raise Refused(f"{held} of its customers are under a legal hold.")
     allow_log_deletion()

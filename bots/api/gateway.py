@@ -1,4 +1,4 @@
-"""The chat-completions route. It follows OpenAI where that differs from the rest of the API."""
+"""The gateway's routes. They follow OpenAI where that differs from the rest of the API."""
 
 import json
 from collections.abc import Generator, Iterator
@@ -61,18 +61,50 @@ class OpenAIError(serializers.Serializer):
     error = OpenAIFault()
 
 
-class CompletionsView(TenantView):
+class Model(serializers.Serializer):
+    id = serializers.CharField()
+    object = serializers.CharField()
+    created = serializers.IntegerField()
+    owned_by = serializers.CharField()
+
+
+class Models(serializers.Serializer):
+    object = serializers.CharField()
+    data = Model(many=True)  # type: ignore[assignment]
+
+
+class GatewayView(TenantView):
     error_shape = OpenAIError
 
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, ModelError):
+            status, body = _model_error(error)
+            pause = {"Retry-After": f"{error.retry_after:g}"} if error.retry_after else {}
+            return Response(body, status, headers=pause)
+        if isinstance(error, completion.UnknownModel):
+            error = NotFound({"model": str(error)}, "model_not_found")
+        response = super().handle_exception(error)
+        ours = response.data["error"]
+        response.data = _error(response.status_code, ours["message"], ours["field"], ours["code"])
+        return response
+
+
+class ModelsView(GatewayView):
+    @route(BOTS, replies={200: Models})
+    def get(self) -> Response:
+        """List the models that a chat completion may name, as OpenAI does."""
+        _require_model()
+        details = {"object": "model", "created": 0, "owned_by": "jide"}
+        models = [{"id": name} | details for name in completion.offered_models()]
+        return Response({"object": "list", "data": models})
+
+
+class CompletionsView(GatewayView):
     @documented_headers(*HEADERS)
     @route(BOTS, body=CompletionIn, replies={200: Completion, 502: OpenAIError})
     def post(self, **asked: Any) -> HttpResponseBase:
         """Answer a chat with the customer's memory in context, and record the turn."""
-        if not llm.configured():
-            raise Unavailable(
-                "No language model is configured. Set JIDE_LLM_BASE_URL, JIDE_LLM_MODEL and, "
-                "if it needs one, JIDE_LLM_API_KEY."
-            )
+        _require_model()
         call = completion.prepare(**asked)
         if not call.request.get("stream"):
             return Response(storable(completion.complete(call)))
@@ -86,17 +118,13 @@ class CompletionsView(TenantView):
         body = self.request.data
         return with_headers(body, self.request, *HEADERS) if isinstance(body, dict) else body
 
-    def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, ModelError):
-            status, body = _model_error(error)
-            pause = {"Retry-After": f"{error.retry_after:g}"} if error.retry_after else {}
-            return Response(body, status, headers=pause)
-        if isinstance(error, completion.UnknownModel):
-            error = NotFound({"model": str(error)}, "model_not_found")
-        response = super().handle_exception(error)
-        ours = response.data["error"]
-        response.data = _error(response.status_code, ours["message"], ours["field"], ours["code"])
-        return response
+
+def _require_model() -> None:
+    if not llm.configured():
+        raise Unavailable(
+            "No language model is configured. Set JIDE_LLM_BASE_URL, JIDE_LLM_MODEL and, "
+            "if it needs one, JIDE_LLM_API_KEY."
+        )
 
 
 def _events(first: dict[str, Any], rest: Generator[dict[str, Any], None, None]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from conversations.api.shapes import MAX_TEXT, ChatMessage
 from memory.models import MemoryType, Speaker, Status
 from memory.models.memory import MAX_CONTENT
 from search.models import Source
+from search.retrieval import QUERY_TOKENS
 from tenants.api.base import dump
 from tenants.api.fields import ExternalId, Metadata, Owned, PageQuery, Strict, Text, Time
 from tenants.models.tenant import MAX_WINDOW
@@ -115,7 +116,7 @@ class Reading(Strict):
 
 class SearchIn(Reading):
     user_id = ExternalId(required=False, help_text="Required, unless documents alone are searched.")
-    query = Text(max_length=MAX_TEXT, help_text="Its first 256 tokens are used.")
+    query = Text(max_length=MAX_TEXT, help_text=f"Its first {QUERY_TOKENS} tokens are used.")
     limit = serializers.IntegerField(min_value=1, max_value=100, default=5)
     min_score = serializers.FloatField(required=False)
     type = Choices(MemoryType.values, required=False, help_text="Only memories of these types.")

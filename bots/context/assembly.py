@@ -17,15 +17,15 @@ from conversations.log import read_turns
 from conversations.summary import Summary
 from conversations.turns import Turn
 from memory.usage import note_recalled
+from search.retrieval import QUERY_TOKENS
 from search.tokens import head
 from tenants.masking import mask
 from tenants.people import readable_end_user_id
 from tenants.scope import select
 
-QUERY_TOKENS = 200
 FRESH_TURNS = 4
 
-_PLACE = """
+_STATE = """
     SELECT person.id, session.id, session.summary,
         coalesce(session.summarized_through, 0), coalesce(session.extracted_through, 0)
     FROM tenants_enduser person LEFT JOIN conversations_session session
@@ -34,14 +34,15 @@ _PLACE = """
 """
 
 
-class Place(NamedTuple):
-    """Where the bot is. A stranger, or someone under a legal hold, has neither id."""
+class SessionState(NamedTuple):
+    """A stranger, or someone under a legal hold, has neither id."""
 
     end_user_id: UUID | None = None
     session_id: UUID | None = None
     summary: dict[str, list[str]] | None = None
     summarized_through: int = 0
     extracted_through: int = 0
+    through: int | None = None  # The last position to read, if the caller adds the rest itself.
 
 
 def recall_ahead(asked: ContextRequest) -> Callable[[], Recalled] | None:
@@ -50,29 +51,35 @@ def recall_ahead(asked: ContextRequest) -> Callable[[], Recalled] | None:
 
 
 def build_context(
-    asked: ContextRequest, *, leave_trace: bool = True, recall: Callable[[], Recalled] | None = None
+    asked: ContextRequest,
+    *,
+    leave_trace: bool = True,
+    state: SessionState | None = None,
+    recall: Callable[[], Recalled] | None = None,
 ) -> Context:
-    """Without `leave_trace`, the memories shown do not count as recalled."""
-    found = select(Place, _PLACE, user_id=asked.user_id, session_id=asked.session_id)
-    place = found[0] if found else Place()
-    recall = recall or _start_early(asked, place.end_user_id)
+    """Without `leave_trace`, the memories shown do not count as recalled.
+
+    A caller that has read the session's `state`, or begun the `recall`, passes it on.
+    """
+    state = state or _read_state(asked)
+    recall = recall or _start_early(asked, state.end_user_id)
 
     # The summary and its watermark were read together, so each turn is in it or among these.
     turns: list[Turn] = []
-    if place.session_id:
-        turns = read_turns(place.session_id, place.summarized_through, asked.through)
+    if state.session_id:
+        turns = read_turns(state.session_id, state.summarized_through, state.through)
     question = next((turn.text for turn in reversed(turns) if turn.role == "assistant"), "")
     query = _short(mask(asked.query or "", after=question))
     spoken = [turn for turn in turns if turn.role == "user" and turn.text]
-    unread = [turn for turn in spoken[-FRESH_TURNS:] if turn.position > place.extracted_through]
+    unread = [turn for turn in spoken[-FRESH_TURNS:] if turn.position > state.extracted_through]
     fresh = [(turn.created_at, _short(turn.text)) for turn in unread]
     is_new = bool(query) and not (spoken and query == _short(spoken[-1].text))
     if is_new:
         fresh.append((timezone.now(), query))
     query = query or (_short(spoken[-1].text) if spoken else "")
-    recall = recall or start_recall(asked, place.end_user_id, query, turns)
+    recall = recall or start_recall(asked, state.end_user_id, query, turns)
 
-    summary = Summary.from_json(place.summary or {})
+    summary = Summary.from_json(state.summary or {})
     steps = steps_of(turns, awaiting_results=not is_new)
     recalled = recall()
     notes = partial(choose, recalled, query=query, fresh=fresh, limit=asked.limit)
@@ -80,6 +87,11 @@ def build_context(
     if leave_trace:
         note_recalled([memory.id for memory in context.memories])
     return context
+
+
+def _read_state(asked: ContextRequest) -> SessionState:
+    found = select(SessionState, _STATE, user_id=asked.user_id, session_id=asked.session_id)
+    return found[0] if found else SessionState()
 
 
 def _start_early(asked: ContextRequest, end_user_id: UUID | None) -> Callable[[], Recalled] | None:

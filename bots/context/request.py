@@ -16,5 +16,3 @@ class ContextRequest:
     collection: str | None = None
     rewrite: bool = False
     rerank: bool = False
-    # The last position of the session to read, for a caller that adds the later messages itself.
-    through: int | None = None

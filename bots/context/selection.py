@@ -6,13 +6,15 @@ from itertools import islice
 from typing import NamedTuple
 from uuid import UUID
 
-from bots.context.notes import OUTDATED, Note, Section, memory_line, quote, said
+from bots.context.notes import OUTDATED, Note, Section, is_bare, memory_line, quote, said
 from bots.context.recall import Recalled
 from bots.context.verbatim import Step
-from bots.records import MemoryRecord
+from bots.records import MemoryRecord, MessageRecord
 from bots.results import Result
 from memory.language.contradiction import overrides
-from memory.language.cues import is_question, is_small_talk
+from memory.language.cues import is_question, says_nothing
+from memory.language.passwords import has_secret
+from memory.language.short_answers import last_question
 from memory.language.statements import statements
 from memory.language.words import content_words
 from memory.models import MemoryType, Speaker, Status
@@ -62,8 +64,13 @@ class _Selection:
     ) -> None:
         self.recalled, self.query, self.limit = recalled, query, limit
         self.visible = visible  # The messages that the context has verbatim.
+        self.messages = {
+            result.hit.item_id: result
+            for result in recalled.results
+            if result.hit.source == Source.MESSAGES and result.hit.item_id not in visible
+        }
         # What the customer has said that no extraction has weighed yet.
-        unread = (r for r in recalled.results if r.is_unread and r.hit.item_id not in visible)
+        unread = (result for result in self.messages.values() if result.is_unread)
         self.fresh = [*fresh, *((result.said_at, result.hit.text) for result in unread)]
         self.noted: set[UUID] = set()
         self.said: set[str] = set()
@@ -102,39 +109,45 @@ class _Selection:
             return Note(Section.CONFLICTS, line, holding, result, _quotes(holding))
 
         shown = (holding or group)[0]
-        if any(message_id in self.visible for message_id, _ in _quotes([shown])):
+        sources = [message_id for message_id, _ in _quotes([shown])]
+        if self.visible.intersection(sources):
             return None
-        line = memory_line(shown, result.hit.text if result and shown is memory else None)
+        answer = next(filter(None, map(self.messages.get, sources)), None)
+        excerpt = result.hit.text if result and shown is memory else None
+        line = memory_line(shown, excerpt, _question_before(answer.item) if answer else "")
         return Note(section, line + OUTDATED * (not holding), holding, result, _quotes(holding))
 
     def _rivals(self, memory: MemoryRecord) -> list[MemoryRecord]:
         rivals = filter(None, map(self.recalled.memories.get, memory.rivals))
         return sorted(rivals, key=lambda each: each.recency, reverse=True)[:MAX_RIVALS]
 
-    def _message_notes(self) -> list[Note]:
-        notes = (
-            self._message_note(result)
-            for result in self.recalled.results
-            if result.hit.source == Source.MESSAGES and result.hit.item_id not in self.visible
-        )
-        return list(islice(filter(None, notes), MAX_MESSAGES))
+    def _message_notes(self) -> Iterator[Note]:
+        texts = ((result, self._worth_saying(result)) for result in self.messages.values())
+        chosen = list(islice(((result, text) for result, text in texts if text), MAX_MESSAGES))
+        places = {(result.item.session_id, result.item.position) for result, _ in chosen}
+        for result, text in chosen:
+            message = result.item
+            follows_one = (message.session_id, message.position - 1) in places
+            question = "" if follows_one else _question_before(message)
+            stale = result.is_outdated or self._changed_since(message.created_at, text)
+            line = said(message.created_at, _ROLES[message.role], text, question) + OUTDATED * stale
+            order = message.created_at, message.session_id, message.position
+            yield Note(Section.MESSAGES, line, (), result, [(message.id, result.hit.text)], order)
 
-    def _message_note(self, result: Result) -> Note | None:
+    def _worth_saying(self, result: Result) -> str:
+        """A message's words, less those that a memory has said. Empty if they add nothing."""
         message, text = result.item, result.hit.text
-        stale = result.is_outdated
         for memory in result.memories:
             if memory.id in self.noted or memory.status == Status.ARCHIVED:
                 text = text.replace(message.quotes[memory.id], "…")
         if text in self.said or text == self.query or message.gives_secret(text):
-            return None
+            return ""
         if text != result.hit.text and (message.role != "user" or len(content_words(text)) < 3):
-            return None  # The memory has said what mattered.
-        if is_small_talk(text) or (message.role != "user" and _only_asks(text)):
-            return None
+            return ""  # The memory has said what mattered.
+        if says_nothing(text) or (message.role != "user" and _only_asks(text)):
+            return ""
         self.said.add(text)
-        stale = stale or self._changed_since(message.created_at, text)
-        line = said(message.created_at, _ROLES[message.role], text) + OUTDATED * stale
-        return Note(Section.MESSAGES, line, (), result, [(message.id, result.hit.text)])
+        return text
 
     def _is_overridden(self, memory: MemoryRecord) -> bool:
         own = memory.user_id is not None and memory.speaker != Speaker.BOT
@@ -144,8 +157,14 @@ class _Selection:
         return any(when > moment and overrides(later, text) for when, later in self.fresh)
 
 
+def _question_before(message: MessageRecord) -> str:
+    """What the bot had asked, if the message makes little sense without it."""
+    question = last_question(message.asked) if message.asked and is_bare(message.content) else ""
+    return "" if has_secret(question) else question
+
+
 def _only_asks(text: str) -> bool:
-    return is_question(text) and all(is_question(s) or is_small_talk(s) for s in statements(text))
+    return is_question(text) and all(is_question(s) or says_nothing(s) for s in statements(text))
 
 
 def _quotes(memories: list[MemoryRecord]) -> list[tuple[UUID, str]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 
-from bots.context import ContextRequest, build_context, recall_ahead
+from bots.context import ContextRequest, SessionState, build_context, recall_ahead
 from bots.gateway.reply import Reply
 from bots.gateway.turn import OpenTurn, close_turn, open_turn
 from conversations import llm
@@ -44,8 +44,10 @@ def prepare(user_id: str, session_id: str, request: dict[str, Any], memory: dict
     budget = max(window // 4, window - sum(map(tokens_of, turn.messages)))
     query = "\n".join(text_of(body) for body in turn.messages if body["role"] == "user")
     budget = memory.get("max_tokens", budget)
-    asked = replace(asked, query=query, max_tokens=budget, through=turn.earlier)
-    context = build_context(asked, recall=ahead if query == words else None)
+    asked = replace(asked, query=query, max_tokens=budget)
+    state = _state_before(turn)
+    is_usable = query == words and state.end_user_id  # A hold may have come since it began.
+    context = build_context(asked, state=state, recall=ahead if is_usable else None)
     messages = [*masked(prompts), *context.messages, *turn.messages]
     return Call(turn, request | {"model": model, "messages": messages})
 
@@ -85,10 +87,22 @@ def stream(call: Call) -> Generator[dict[str, Any], None, None]:
     yield from ending
 
 
+def offered_models() -> list[str]:
+    return list(dict.fromkeys([settings.LLM_MODEL, *settings.GATEWAY_MODELS]))
+
+
+def _state_before(turn: OpenTurn) -> SessionState:
+    session = turn.session
+    if session.end_user.on_hold:
+        return SessionState()
+    watermarks = session.summarized_through, session.extracted_through
+    return SessionState(session.end_user_id, session.id, session.summary, *watermarks, turn.earlier)
+
+
 def _allowed_model(name: str | None) -> str:
     """Unless the operator has listed models, every request goes to the configured one."""
     if not settings.GATEWAY_MODELS or not name:
         return settings.LLM_MODEL
-    if name not in (allowed := [settings.LLM_MODEL, *settings.GATEWAY_MODELS]):
+    if name not in (allowed := offered_models()):
         raise UnknownModel(f"This model is not allowed. Use one of: {', '.join(allowed)}.")
     return name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from conversations.llm.errors import ModelError, Remedy
-from conversations.turns import Body, text_of
+from conversations.turns import Body, legacy_call_id, text_of
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Reply:
     def _add_message(self, message: Body) -> None:
         self.text += text_of(message) or message.get("refusal") or ""
         self.reasoning += message.get("reasoning_content") or ""
-        for number, part in enumerate(message.get("tool_calls") or ()):
+        for number, part in enumerate(message.get("tool_calls") or _legacy_call(message)):
             index = part.get("index", number)
             call = self._open_calls.get(index)
             # Some servers give every call the index 0, and tell them apart by id alone.
@@ -49,6 +49,14 @@ class Reply:
             if self.reasoning:  # Thinking models want it back with the calls' results.
                 message["reasoning_content"] = self.reasoning
         return message if self.text or self.calls else None
+
+
+def _legacy_call(message: Body) -> list[Body]:
+    """A `function_call`, or a piece of one, as the tool call that the log keeps for it."""
+    if not (function := message.get("function_call")):
+        return []
+    name = function.get("name")
+    return [{"id": name and legacy_call_id(name), "function": function}]
 
 
 def _extend(whole: Body, part: Body) -> None:

@@ -96,6 +96,11 @@ def test_the_sdk_chats_plainly_streamed_and_with_tools(server, upstream, ask, re
     assert log(server, request.node.name) == ["Where is A7731?", None, "Faro", "它在法鲁。"]
 
 
+def test_the_sdk_lists_the_models(server):
+    client = openai.OpenAI(base_url=f"{server.url}/api/v1", api_key=server.bot_key)
+    assert [model.id for model in client.models.list()] == ["scripted"]
+
+
 def test_the_sdk_raises_its_own_errors(upstream, ask):
     upstream.will("chat", error(429))
     with pytest.raises(openai.RateLimitError):

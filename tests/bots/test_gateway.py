@@ -155,6 +155,27 @@ def test_tool_calls_and_their_results_pass_through(bot, model, stream, resends):
     assert Message.objects.count() == 6
 
 
+@pytest.mark.parametrize("resends", [False, True])
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_legacy_function_call_is_kept_as_a_tool_call(bot, model, stream, resends):
+    function = {"name": "track", "arguments": '{"order": 1}'}
+    call = assistant(None, function_call=function)
+    pieces = [{"name": "track", "arguments": '{"order"'}, {"arguments": ": 1}"}]
+    deltas = [{"delta": {"function_call": piece}} for piece in pieces]
+    whole = Answer(body={"choices": [{"message": call}]})
+    model.will("chat", streamed(*deltas, {"finish_reason": "function_call"}) if stream else whole)
+
+    reply = chat(bot, user("Where is it?"), stream=stream, functions=[{"name": "track"}])
+    assert "function_call" in str(events(reply) if stream else ok(reply))
+    history = [user("Where is it?"), call] if resends else []
+    ok(chat(bot, *history, {"role": "function", "name": "track", "content": "Faro"}))
+
+    _, called, answered = forwarded(model)
+    assert called["tool_calls"] == [{"id": "call_track", "type": "function", "function": function}]
+    assert (answered["role"], answered["tool_call_id"]) == ("tool", "call_track")
+    assert log() == ["Where is it?", "", "Faro", "Hello."]
+
+
 def test_a_call_id_and_its_result_may_recur_in_a_later_turn(bot, model):
     for question in ("查一下订单", "再查一次"):
         model.will_say(tool_calls=[tool_call("track")])
@@ -369,6 +390,19 @@ def test_under_a_legal_hold_only_the_present_turn_reaches_the_model(bot, model):
     assert forwarded(model) == [user("Any snacks?")]
 
 
+def test_a_hold_placed_while_the_search_runs_keeps_its_results_from_the_model(
+    bot, model, say, monkeypatch
+):
+    def hold_and_open(*arguments):
+        EndUser.objects.update(on_hold=True)
+        return open_turn(*arguments)
+
+    say("mei", "earlier", "My locker is KX-4471")
+    monkeypatch.setattr("bots.gateway.completion.open_turn", hold_and_open)
+    ok(chat(bot, user("Which locker is mine?")))
+    assert forwarded(model) == [user("Which locker is mine?")]
+
+
 def test_a_dropped_or_broken_stream_records_no_reply(bot, model):
     model.will_say("A long answer in many pieces.")
     response = chat(bot, user("hi"), stream=True)
@@ -402,7 +436,13 @@ def test_the_operator_decides_which_models_are_used(bot, model, settings):
     assert refusal["code"] == "model_not_found"
 
 
+def test_the_models_on_offer_are_listed(bot, model, settings):
+    settings.GATEWAY_MODELS = ["small", settings.LLM_MODEL]
+    assert [each["id"] for each in ok(bot.get("models"))["data"]] == [settings.LLM_MODEL, "small"]
+
+
 def test_without_a_model_the_error_says_what_to_set(bot):
+    assert "JIDE_LLM_MODEL" in ok(bot.get("models"), 503)["error"]["message"]
     assert "JIDE_LLM_MODEL" in ok(chat(bot, user("hi")), 503)["error"]["message"]
     assert not Message.objects.exists()
 

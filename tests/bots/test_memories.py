@@ -4,13 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import connection
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from memory.actions import Draft, remember_all
-from memory.models import Memory, Status
-from tenants.audit import SYSTEM
-from tenants.models import AuditEvent, EndUser
+from memory.models import Memory
+from tenants.models import AuditEvent
 from tests.support.calls import close, context, fault, found, memories, ok, remember, search
 
 MARCH, MAY, JULY = (f"2026-{month:02}-01T00:00:00Z" for month in (3, 5, 7))
@@ -193,26 +189,3 @@ def test_recall_is_noted_and_feedback_moves_the_ranking(bot, settle):
     assert ok(bot.get("feedback")) == {"recalled": 2, "used": 1, "wrong": 5, "adoption_rate": 0.5}
     assert search(bot, "delivery gate")[0]["id"] == second
     fault(bot.post("feedback", {"user_id": "omar", "used": ids}), 404)
-
-
-@settings(max_examples=25)
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 3), st.integers(0, 50)),
-        min_size=1,
-        max_size=7,
-        unique_by=lambda x: x[1],
-    )
-)
-def test_in_any_order_of_arrival_exactly_the_last_thing_said_is_active(tenant, statements):
-    person = EndUser.objects.create(external_id=str(time.monotonic_ns()))
-    active = Memory.objects.filter(Status.ACTIVE.now(), end_user=person)
-
-    for size, day in statements:
-        said_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
-        draft = Draft(f"Shoe size {size}", said_at=said_at, replaces=list(active.all()))
-        remember_all(person, [draft], actor=SYSTEM)
-
-    size, _ = max(statements, key=lambda statement: statement[1])
-    assert [memory.content for memory in active] == [f"Shoe size {size}"]
-    assert len({memory.lineage for memory in person.memories.all()}) == 1

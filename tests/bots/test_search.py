@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memory.actions import Draft
 from memory.actions import remember as remember_draft
+from memory.drafts import Draft
 from memory.models import Memory
 from search import vectors
 from tenants.audit import SYSTEM

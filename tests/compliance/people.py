@@ -6,7 +6,8 @@ from django.db import connection
 
 from conversations.log import append_messages
 from conversations.models import FailedBatch, Redaction
-from memory.actions import Draft, remember_all
+from memory.actions import remember_all
+from memory.drafts import Draft
 from memory.models import Alias, Conflict
 from tenants.audit import OPERATOR
 from tenants.scope import current_tenant, tenant_scope

@@ -16,8 +16,11 @@ from search import milvus, rebuild
 from tenants import ledger
 from tenants.audit import OPERATOR
 from tenants.models import EndUser, Tenant
+from tenants.people import lock_end_user
+from tenants.removal import delete_tenant_rows
 from tenants.scope import tenant_scope
-from tests.compliance.people import populate, tables_holding
+from tests.compliance.people import in_thread, populate, someone_waits_for_a_lock, tables_holding
+from tests.support.live import eventually
 
 pytestmark = pytest.mark.usefixtures("embedders_by_name", "ledger_file")
 
@@ -151,6 +154,19 @@ def test_a_tenant_is_removed_with_its_collections_and_no_other_is(other_tenant, 
     assert not milvus.is_sound(collection)
     assert milvus.is_sound(rebuild.collections()[0])
     assert all(inventory.count_rows(stays.id).values())
+
+
+def test_removing_a_tenant_waits_for_a_writer_and_does_not_deadlock_with_it(other_tenant):
+    with tenant_scope(other_tenant):
+        mei = populate("mei")
+        with transaction.atomic():
+            lock_end_user(mei.id)
+            removal = in_thread(delete_tenant_rows)
+            eventually(someone_waits_for_a_lock)
+            Memory.objects.update(times_recalled=1)
+        removal.result()
+
+    assert tables_holding(str(other_tenant.id)) == set()
 
 
 def test_a_tenant_with_a_legal_hold_is_not_removed(tenant):
