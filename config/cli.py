@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.metadata import version
 
 import django
 from django.conf import settings
@@ -27,17 +28,40 @@ def main() -> None:
     os.umask(0o077)
     # makemigrations has no need of the database whose absence it would report.
     warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
-    argv = ["jide", *sys.argv[1:]]
-    name = argv[1] if argv[1:] else "help"
     with _faults_as_sentences():
-        if name in WITHOUT_APPS:
-            configure_logging(settings.LOGGING_CONFIG, settings.LOGGING)
-            with _stores_for(argv):
-                management.load_command_class("config", name).run_from_argv(argv)
-        else:
-            django.setup()
-            with _stores_for(argv) if name in management.get_commands() else nullcontext():
-                management.execute_from_command_line(argv)
+        match sys.argv[1:]:
+            case [] | ["help" | "--help" | "-h"]:
+                print(_usage())
+            case ["version" | "--version"]:
+                print(version("jide"))
+            case arguments:
+                _run(["jide", *arguments])
+
+
+def _run(argv: list[str]) -> None:
+    name = argv[1]
+    configure_logging(settings.LOGGING_CONFIG, settings.LOGGING)
+    # Postgres shows this beside each connection, which is how commands tell what else is running.
+    os.environ["PGAPPNAME"] = f"jide {name}"
+    if name in WITHOUT_APPS:
+        with _stores_for(argv):
+            management.load_command_class("config", name).run_from_argv(argv)
+    else:
+        django.setup()
+        with _stores_for(argv) if name in management.get_commands() else nullcontext():
+            management.execute_from_command_line(argv)
+
+
+def _usage() -> str:
+    """Jide's own commands, which Django's list would bury among sixty."""
+    django.setup()
+    lines = [
+        f"  {name:18}{management.load_command_class(app, name).help.partition('. ')[0].rstrip('.')}"
+        for name, app in sorted(management.get_commands().items())
+        if app in settings.PROJECT_APPS or name == "changepassword"
+    ]
+    more = "`jide COMMAND --help` says more. `jide help --commands` lists Django's too."
+    return "\n".join(["Usage: jide COMMAND", "", *lines, "", more])
 
 
 @contextmanager

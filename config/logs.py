@@ -11,13 +11,12 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
+
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 # Other libraries, such as a PDF reader, may quote their input, so they are shown by place alone.
-TRUSTED = {
-    *("bots", "compliance", "config", "conversations", "documents", "memory", "search", "staff"),
-    *("tenants", "celery", "django", "gunicorn", "kombu", "psycopg"),
-}
+TRUSTED = {*settings.PROJECT_APPS, "celery", "django", "gunicorn", "kombu", "psycopg"}
 # The openings of trusted libraries' messages that go on to quote a request.
 QUOTING = ("Invalid request", "Error handling request")
 

@@ -1,12 +1,13 @@
 """Quick looks at each service. A probe returns nothing, or a sentence that says what to fix."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from django import db
+from django.conf import settings
 from kombu import exceptions as kombu
 
 from config.celery import app
-from config.settings.env import RUNS_MILVUS, RUNS_POSTGRES
 from search import milvus as vector_store
 
 Probe = Callable[[], str | None]
@@ -19,8 +20,7 @@ def postgres() -> str | None:
         with db.connection.cursor() as cursor:
             cursor.execute("SELECT 1")
     except (db.OperationalError, db.InterfaceError) as error:
-        reason = " ".join(str(error).split())
-        return START_IT if RUNS_POSTGRES else f"Check JIDE_DATABASE_URL: {reason}"
+        return START_IT if settings.RUNS_POSTGRES else _check("JIDE_DATABASE_URL", error)
     return None
 
 
@@ -28,7 +28,8 @@ def milvus() -> str | None:
     try:
         vector_store.is_lite()
     except vector_store.VectorsUnavailable as error:
-        return START_IT if RUNS_MILVUS else f"Check JIDE_MILVUS_URI and JIDE_MILVUS_TOKEN: {error}"
+        variables = "JIDE_MILVUS_URI and JIDE_MILVUS_TOKEN"
+        return START_IT if settings.RUNS_MILVUS else _check(variables, error)
     return None
 
 
@@ -36,9 +37,24 @@ def broker() -> str | None:
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
-    except kombu.OperationalError:
-        return "It cannot be reached: check JIDE_BROKER_URL, or Postgres if that is not set."
+    except kombu.OperationalError as error:
+        return _check("JIDE_BROKER_URL", error) if settings.BROKER_URL else "It needs Postgres."
     return None
+
+
+def connected_processes() -> dict[str, timedelta]:
+    """`jide web` and `jide worker`, if any is connected, and how long since it used Postgres."""
+    with db.connection.cursor() as cursor:
+        cursor.execute("""
+            SELECT application_name, min(now() - state_change) FROM pg_stat_activity
+            WHERE datname = current_database() AND application_name IN ('jide web', 'jide worker')
+            GROUP BY application_name
+        """)
+        return dict(cursor.fetchall())
+
+
+def _check(variables: str, error: Exception) -> str:
+    return f"Check {variables}: {' '.join(str(error).split())}"
 
 
 SERVICES: dict[str, Probe] = {"postgres": postgres, "milvus": milvus, "broker": broker}

@@ -1,4 +1,5 @@
 from django.urls import include, path
+from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 APPS_WITH_ROUTES = ["bots", "conversations", "memory", "documents", "compliance", "tenants"]
@@ -9,6 +10,7 @@ urlpatterns = [
     path("api/docs", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
     path("", include("config.health")),
     path("admin/", include("staff.urls")),
+    path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
 
 handler400 = "tenants.api.errors.bad_request"

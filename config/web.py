@@ -20,7 +20,7 @@ from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
 from config.folders import make_private
-from config.settings.env import RUN_DIR
+from config.settings.paths import RUN_DIR
 from config.threads import ElasticThreads
 
 LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -65,7 +65,7 @@ class Address:
     def is_healthy(self) -> bool:
         try:
             with closing(HTTPConnection(self.local.host, self.port, timeout=5)) as connection:
-                connection.request("GET", "/healthz", headers={"Host": "localhost"})
+                connection.request("GET", "/healthz")
                 return connection.getresponse().status == 200
         except (OSError, HTTPException):
             return False
@@ -93,7 +93,7 @@ class Server(BaseApplication):
             "graceful_timeout": 4,
             "limit_request_line": 8190,  # Two ids of 255 Chinese characters, percent-encoded.
             "umask": 0o077,
-            "logger_class": OurLog,
+            "logger_class": PropagatingLogger,
             "control_socket_disable": True,
             "forwarded_allow_ips": "",  # JIDE_BEHIND_TLS_PROXY alone decides whom to believe.
         }
@@ -113,7 +113,7 @@ class ElasticWorker(ThreadWorker):
         return ElasticThreads(self.cfg.threads)
 
 
-class OurLog(Logger):
+class PropagatingLogger(Logger):
     """Leaves gunicorn's messages to the handlers in our settings."""
 
     def setup(self, cfg: Any) -> None:

@@ -17,6 +17,7 @@ from django.urls import reverse
 from config import footprint, metrics, probes
 from config.logs import request_id
 from search.retrieval import warm_up
+from tenants.background import load_tasks
 
 logger = logging.getLogger("config.requests")
 
@@ -34,6 +35,8 @@ class Application(WSGIHandler):
         given = request.META.get("HTTP_X_REQUEST_ID", "")
         # A proxy's id is kept, as long as it is plainly an id and nothing more.
         request_id.set(given if re.fullmatch(r"[0-9a-fA-F-]{16,64}", given) else uuid.uuid4().hex)
+        if request.path_info in settings.PROBE_PATHS:  # Their replies make no use of the host.
+            request.META["HTTP_HOST"] = "localhost"
         response = super().get_response(request)
         response["X-Request-Id"] = request_id.get()
         _report(request, response.status_code, time.perf_counter() - began)
@@ -42,8 +45,9 @@ class Application(WSGIHandler):
 
 def warmed_up() -> Application:
     """The application, with all that a first request would wait for already loaded."""
+    load_tasks()
     footprint.shed_unused()
-    reverse("schema")
+    reverse("schema")  # Imports every view.
     warm_up()
     probes.milvus()
     footprint.release_freed_memory()

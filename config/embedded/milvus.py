@@ -5,7 +5,7 @@ import signal
 import socket
 
 from config.embedded.process import PYTHON, Part
-from config.settings.env import EMBEDDED_MILVUS_URI, MILVUS_DIR
+from config.settings.paths import EMBEDDED_MILVUS_URI, MILVUS_DIR
 
 
 def server() -> Part:

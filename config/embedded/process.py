@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 from django.core.management import CommandError
 
-from config.settings.env import RUN_DIR
+from config.settings.paths import RUN_DIR
 
 # -P keeps a stray config.py in the working folder from standing in for this package.
 PYTHON = (sys.executable, "-P", "-m")

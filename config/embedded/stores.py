@@ -13,7 +13,7 @@ from kombu import pools
 
 from config.embedded import milvus, postgres, process
 from config.embedded.process import Part
-from config.settings.env import DATA_DIR, RUN_DIR, RUNS_MILVUS, RUNS_POSTGRES
+from config.settings.paths import DATA_DIR, RUN_DIR, RUNS_MILVUS, RUNS_POSTGRES
 
 HOST = "host"  # The record of the `jide serve` whose stores are ready for others to use.
 PREPARATION = "preparation"

@@ -3,11 +3,9 @@
 from datetime import timedelta
 from pathlib import Path
 
-from config.settings.core import INSTALLED_APPS, STATIC_URL
+from config.settings.core import STATIC_URL
 
 _CONFIG = Path(__file__).parent.parent
-
-INSTALLED_APPS += ["axes"]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

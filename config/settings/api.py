@@ -1,11 +1,12 @@
 """The REST API and its limits."""
 
-from config.settings.env import env
+from config.settings import env
+from config.settings.env import Count
 
-RATE_LIMIT = env.int("RATE_LIMIT", 500)  # Requests a second, for each key.
-DATA_UPLOAD_MAX_MEMORY_SIZE = env.int("MAX_REQUEST_MB", 20) * 2**20
+RATE_LIMIT = env.parse("RATE_LIMIT", Count, 500)  # Requests a second, for each key.
+DATA_UPLOAD_MAX_MEMORY_SIZE = env.parse("MAX_REQUEST_MB", Count, 20) * 2**20
 # Models that gateway clients may name, beside JIDE_LLM_MODEL. If empty, all get that one.
-GATEWAY_MODELS = env.list("GATEWAY_MODELS", default=[])
+GATEWAY_MODELS = env.names("GATEWAY_MODELS")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["tenants.api.auth.KeyAuthentication"],

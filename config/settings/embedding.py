@@ -5,19 +5,20 @@ from pathlib import Path
 
 import platformdirs
 
-from config.settings.env import env
+from config.settings import env
+from config.settings.env import Count, Positive
 
 # A sentence-transformers name or folder, or the model to ask for at EMBEDDING_BASE_URL.
-EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", "ibm-granite/granite-embedding-107m-multilingual")
-RERANK_MODEL = env.str("RERANK_MODEL", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1")
+EMBEDDING_MODEL = env.text("EMBEDDING_MODEL", "ibm-granite/granite-embedding-107m-multilingual")
+RERANK_MODEL = env.text("RERANK_MODEL", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1")
 
 # Exports hold no customer data, so every data folder on the machine shares them.
-MODEL_DIR = Path(env.str("MODEL_DIR", "") or platformdirs.user_cache_dir("jide")).expanduser()
-MODEL_DEVICE = env.str("MODEL_DEVICE", "auto")  # CUDA if there is one, or a torch device's name.
+MODEL_DIR = env.path("MODEL_DIR", Path(platformdirs.user_cache_dir("jide")))
+MODEL_DEVICE = env.text("MODEL_DEVICE", "auto")  # CUDA if there is one, or a torch device's name.
 # Texts that one process runs at once. Half the cores leaves the rest to answer searches.
-MODEL_THREADS = env.int("MODEL_THREADS", max(1, (os.cpu_count() or 1) // 2))
+MODEL_THREADS = env.parse("MODEL_THREADS", Count, max(1, (os.cpu_count() or 1) // 2))
 
-EMBEDDING_BASE_URL = env.str("EMBEDDING_BASE_URL", "")
-EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", "")
-EMBEDDING_BATCH_SIZE = env.int("EMBEDDING_BATCH_SIZE", 10)  # The most that DashScope accepts.
-EMBEDDING_TIMEOUT = env.float("EMBEDDING_TIMEOUT", 30)
+EMBEDDING_BASE_URL = env.url("EMBEDDING_BASE_URL", "http://", "https://")
+EMBEDDING_API_KEY = env.text("EMBEDDING_API_KEY")
+EMBEDDING_BATCH_SIZE = env.parse("EMBEDDING_BATCH_SIZE", Count, 10)  # DashScope takes no more.
+EMBEDDING_TIMEOUT = env.parse("EMBEDDING_TIMEOUT", Positive, 30.0)

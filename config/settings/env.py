@@ -1,14 +1,20 @@
-"""The reader of JIDE_ variables, and the folder that holds all embedded state."""
+"""Reading JIDE_ variables. An empty one counts as unset, and a malformed one stops the start."""
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-import environ
-import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+from pydantic import Field, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
-from config.folders import make_private, socket_safe
+Value = TypeVar("Value")
+
+Count = PositiveInt
+Positive = Annotated[FiniteFloat, Field(gt=0)]
+NotNegative = Annotated[FiniteFloat, Field(ge=0)]
+
+# Every variable that the settings have asked for, so that `jide doctor` can spot a misspelt one.
+known: set[str] = set()
 
 # Our libraries read these by themselves. Left over from another project, they would send
 # customers' data to its services.
@@ -19,41 +25,31 @@ for _name in [name for name in os.environ if name.startswith(STRAY_PREFIXES)]:
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", DO_NOT_TRACK="1", PYTHON_DOTENV_DISABLED="1")
 
 
-class Env(environ.Env):
-    """Takes values literally, an empty one as unset, and names the variable of a malformed one."""
-
-    def get_value(
-        self, var: str, cast: Any = None, default: Any = None, parse_default: bool = False
-    ) -> Any:
-        # The base class would read a secret that begins with `$` as another variable's name.
-        if not (text := os.environ.get(f"JIDE_{var}")):
-            return default
-        try:
-            return self.parse_value(text, cast)
-        except ValueError:
-            kind = (
-                "a whole number" if cast is int else "a number" if cast is float else "well formed"
-            )
-            raise ImproperlyConfigured(f"JIDE_{var} must be {kind}.") from None
-
-    def count(self, var: str, default: int) -> int:
-        if (value := self.int(var, default)) < 1:
-            raise ImproperlyConfigured(f"JIDE_{var} must be at least 1.")
-        return value
+def text(name: str, default: str = "") -> str:
+    known.add(f"JIDE_{name}")
+    return os.environ.get(f"JIDE_{name}") or default
 
 
-env = Env()
+def parse(name: str, kind: Any, default: Value) -> Value:
+    """The variable as a value of `kind`, which is any type that pydantic validates."""
+    if not (value := text(name)):
+        return default
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"]
+        raise ImproperlyConfigured(f"JIDE_{name} is not valid. {reason}.") from None
 
-DATA_DIR = make_private(
-    Path(env.str("DATA_DIR", "") or platformdirs.user_data_dir("jide")).expanduser().resolve()
-)
-RUN_DIR = make_private(DATA_DIR / "run")
-POSTGRES_DIR = DATA_DIR / "postgres"
-MILVUS_DIR = DATA_DIR / "milvus"
 
-_SOCKETS = socket_safe(DATA_DIR)
-EMBEDDED_POSTGRES_HOST = str(_SOCKETS / "postgres")
-EMBEDDED_MILVUS_URI = f"unix:{_SOCKETS}/run/milvus.sock:0"
+def path(name: str, default: Path) -> Path:
+    return Path(text(name) or default).expanduser()
 
-RUNS_POSTGRES = not env.str("DATABASE_URL", "")
-RUNS_MILVUS = not env.str("MILVUS_URI", "")
+
+def names(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def url(name: str, *beginnings: str) -> str:
+    if (value := text(name)) and not value.startswith(beginnings):
+        raise ImproperlyConfigured(f"JIDE_{name} must begin with {' or '.join(beginnings)}")
+    return value

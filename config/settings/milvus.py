@@ -1,28 +1,29 @@
 """The vector store."""
 
 from datetime import timedelta
+from typing import Annotated, Literal
 
-from django.core.exceptions import ImproperlyConfigured
+from pydantic import BeforeValidator, Field
 
-from config.settings.env import EMBEDDED_MILVUS_URI, MILVUS_DIR, RUNS_MILVUS, env
-
-MILVUS_URI = env.str("MILVUS_URI", EMBEDDED_MILVUS_URI)
-EMBEDDED_COLLECTIONS_DIR = MILVUS_DIR / "collections" if RUNS_MILVUS else None
-MILVUS_TOKEN = env.str("MILVUS_TOKEN", "")
-# Seconds that a search waits for its vectors before it answers from keywords alone.
-MILVUS_SEARCH_TIMEOUT = env.float("MILVUS_SEARCH_TIMEOUT", 2.0)
-MILVUS_CHECK_INTERVAL = timedelta(hours=env.float("MILVUS_CHECK_HOURS", 24.0))
-
-# These apply to a Milvus server. Milvus Lite is always exact and always consistent.
-MILVUS_CONSISTENCY = env.str("MILVUS_CONSISTENCY", "Bounded").title()
-MILVUS_HNSW_M = env.int("MILVUS_HNSW_M", 16)
-MILVUS_HNSW_EF_CONSTRUCTION = env.int("MILVUS_HNSW_EF_CONSTRUCTION", 200)
-MILVUS_HNSW_EF = env.int("MILVUS_HNSW_EF", 64)
+from config.settings import env
+from config.settings.env import Count, Positive
+from config.settings.paths import EMBEDDED_MILVUS_URI, MILVUS_DIR, RUNS_MILVUS
 
 # Given a file's name, pymilvus would start a Milvus Lite in every process, open to the network.
-if not MILVUS_URI.startswith(("http://", "https://", "tcp://", "unix:")):
-    raise ImproperlyConfigured("JIDE_MILVUS_URI must be an address, such as http://milvus:19530.")
-if MILVUS_CONSISTENCY not in ("Strong", "Bounded", "Session", "Eventually"):
-    raise ImproperlyConfigured(
-        "JIDE_MILVUS_CONSISTENCY must be Strong, Bounded, Session or Eventually."
-    )
+MILVUS_URI = env.url("MILVUS_URI", "http://", "https://", "tcp://", "unix:") or EMBEDDED_MILVUS_URI
+EMBEDDED_COLLECTIONS_DIR = MILVUS_DIR / "collections" if RUNS_MILVUS else None
+MILVUS_TOKEN = env.text("MILVUS_TOKEN")
+# Seconds that a search waits for its vectors before it answers from keywords alone.
+MILVUS_SEARCH_TIMEOUT = env.parse("MILVUS_SEARCH_TIMEOUT", Positive, 2.0)
+MILVUS_CHECK_INTERVAL = timedelta(
+    hours=env.parse("MILVUS_CHECK_HOURS", Annotated[float, Field(gt=0, le=365 * 24)], 24.0)
+)
+
+# These apply to a Milvus server. Milvus Lite is always exact and always consistent.
+_Level = Annotated[
+    Literal["Strong", "Bounded", "Session", "Eventually"], BeforeValidator(str.title)
+]
+MILVUS_CONSISTENCY = env.parse("MILVUS_CONSISTENCY", _Level, "Bounded")
+MILVUS_HNSW_M = env.parse("MILVUS_HNSW_M", Annotated[int, Field(ge=2, le=2048)], 16)
+MILVUS_HNSW_EF_CONSTRUCTION = env.parse("MILVUS_HNSW_EF_CONSTRUCTION", Count, 200)
+MILVUS_HNSW_EF = env.parse("MILVUS_HNSW_EF", Count, 64)

@@ -1,26 +1,39 @@
 """The web and worker processes, and what they log."""
 
+import re
+from typing import Literal
+
 from django.core.exceptions import ImproperlyConfigured
 
-from config.settings.env import env
+from config.settings import env
+from config.settings.env import Count
 
-WEB_PROCESSES = env.count("WEB_PROCESSES", 1)  # Each holds a copy of the embedding model.
-WEB_THREADS = env.count("WEB_THREADS", 128)  # An open stream keeps one. They are made on demand.
-WORKER_THREADS = env.count("WORKER_THREADS", 6)  # Besides those that wait for the language model.
-METRICS_TOKEN = env.str("METRICS_TOKEN", "")
+WEB_PROCESSES = env.parse("WEB_PROCESSES", Count, 1)  # Each holds a copy of the embedding model.
+WEB_THREADS = env.parse("WEB_THREADS", Count, 128)  # Made on demand. An open stream keeps one.
+WORKER_THREADS = env.parse("WORKER_THREADS", Count, 6)  # Besides those of LLM_CONCURRENCY.
+METRICS_TOKEN = env.text("METRICS_TOKEN")
+# Load balancers and Prometheus call these on each process, by its IP address and without TLS.
+PROBE_PATHS = {"/healthz", "/readyz", "/metrics"}
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
+_hosts = env.names("ALLOWED_HOSTS")
+if any(re.search(r"/|:\d+$|^\*.", host) for host in _hosts):
+    raise ImproperlyConfigured(
+        "JIDE_ALLOWED_HOSTS takes names without a scheme or a port, such as memory.example.com, "
+        "or .example.com for all that end so."
+    )
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_hosts]
 
-if env.bool("BEHIND_TLS_PROXY", False):
+PROXY_URL = ""
+if env.parse("BEHIND_TLS_PROXY", bool, False):
+    PROXY_URL = next((f"https://{host}" for host in _hosts if host[0] not in "*."), "")
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # Probes bypass the proxy.
+    SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}$" for path in PROBE_PATHS]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-LOG_FORMAT = env.str("LOG_FORMAT", "text")
-if LOG_FORMAT not in ("text", "json"):
-    raise ImproperlyConfigured("JIDE_LOG_FORMAT must be text or json.")
+LOG_FORMAT = env.parse("LOG_FORMAT", Literal["text", "json"], "text")
+LOG_REQUESTS = env.parse("LOG_REQUESTS", bool, False)
 
 LOGGING = {
     "version": 1,
@@ -35,7 +48,8 @@ LOGGING = {
         # Django's own handlers would mail a report of the request, body and all.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},  # Its warnings quote whatever path was asked for.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # The reply says what to set.
         "psycopg.pool": {"level": "ERROR"},  # It would report every attempt to reconnect.
-        "config.requests": {"level": "INFO" if env.bool("LOG_REQUESTS", False) else "WARNING"},
+        "config.requests": {"level": "INFO" if LOG_REQUESTS else "WARNING"},
     },
 }

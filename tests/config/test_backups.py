@@ -1,6 +1,12 @@
 import stat
+import subprocess
 
-from tests.support.live import Live, eventually, files_holding
+import pytest
+from django.core.management import CommandError
+
+from config import backups
+from config.broker import database_address
+from tests.support.live import JIDE, Live, eventually, files_holding
 
 LOCKERS = {"mei": "KX-4471", "omar": "QZ-9023"}
 
@@ -34,12 +40,43 @@ def test_someone_erased_after_a_backup_leaves_the_files_and_is_not_restored(tmp_
 
         live.stop()
         damaged.write_bytes(backup.read_bytes()[:-2000])
-        assert "pg_restore" in live.run("restore", damaged, "--replace", check=False).stderr
+        assert "is damaged" in live.run("restore", damaged, "--replace", check=False).stderr
         assert "--replace" in live.run("restore", backup, check=False).stderr
-        assert "People erased again: 1" in live.run("restore", backup, "--replace").stdout
+        piped = [*JIDE, "restore", "-", "--replace"]
+        said = subprocess.check_output(piped, input=backup.read_bytes(), env=live.environment)
+        assert b"People erased again: 1" in said
 
         live.start()
         live.settle(bot)
         assert found(live, bot, "mei") == "[]"
         assert LOCKERS["omar"] in found(live, bot, "omar")
         assert not any(locker in live.log for locker in LOCKERS.values())
+
+
+def unpack(path):
+    with path.open("rb") as backup, backups.unpacked(backup) as script:
+        return script.read().decode()
+
+
+def test_a_dump_of_some_other_database_is_refused(services, tmp_path):
+    flags = ["--format=custom", "--table=auth_user", f"--file={tmp_path}/dump"]
+    subprocess.run([backups.BUNDLED / "pg_dump", *flags, database_address()], check=True)
+
+    with pytest.raises(CommandError, match="not of Jide's database"):
+        unpack(tmp_path / "dump")
+
+
+def test_a_backup_holds_no_setting_that_an_older_postgres_would_refuse(tenant, tmp_path):
+    backups.dump(tmp_path / "dump")
+
+    sql = unpack(tmp_path / "dump")
+
+    assert tenant.name in sql
+    assert "SET transaction_timeout" not in sql
+
+
+def test_a_backup_of_the_wrong_data_folder_is_refused(jide, tmp_path):
+    result = jide("backup", "jide.dump")
+
+    assert "the same JIDE_DATA_DIR" in result.stderr
+    assert not (tmp_path / "jide.dump").exists()

@@ -21,7 +21,7 @@ from django.db import connection
 from psycopg.conninfo import conninfo_to_dict
 
 from config.broker import database_address
-from config.settings.env import RUNS_MILVUS
+from config.settings.paths import RUNS_MILVUS
 from tests.support.live import JIDE, call, eventually, free_port, request
 
 ROOT = Path(__file__).parents[2]
@@ -154,6 +154,15 @@ def test_behind_a_tls_proxy_plain_requests_are_redirected_and_cookies_are_secure
     assert status == 200
     assert "Secure" in headers["Set-Cookie"]
     assert headers["Strict-Transport-Security"]
+
+
+def test_a_restore_is_refused_while_other_machines_are_at_work(deployment, tmp_path, capfd):
+    deployment.run("backup", str(tmp_path / "dump"))
+
+    with pytest.raises(subprocess.CalledProcessError):
+        deployment.run("restore", str(tmp_path / "dump"), "--replace")
+
+    assert "Still connected: jide web" in capfd.readouterr().err
 
 
 def test_a_keys_rate_limit_is_shared_by_the_web_processes(deployment):

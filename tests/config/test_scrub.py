@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from config.broker import database_address
 from config.embedded.scrub import scrub_postgres
-from config.settings.env import DATA_DIR, RUNS_POSTGRES
+from config.settings.paths import DATA_DIR, RUNS_POSTGRES
 from tests.support.live import files_holding
 
 pytestmark = pytest.mark.skipif(not RUNS_POSTGRES, reason="It reads the embedded store's files.")

@@ -92,6 +92,19 @@ def test_the_printed_password_signs_in(server):
     assert request(server.url, "POST", "/admin/login/", form, **headers)[0] == 302
 
 
+def test_the_front_page_leads_to_the_admin(server):
+    assert request(server.url, "GET", "/")[1]["Location"] == "/admin/"
+
+
+def test_probes_alone_may_call_by_an_address_that_is_not_an_allowed_host(server):
+    headers = {"Host": "192.0.2.7:8000", "Authorization": "Bearer token"}
+    paths = ["/healthz", "/readyz", "/metrics", "/admin/login/"]
+
+    statuses = [request(server.url, "GET", path, **headers)[0] for path in paths]
+
+    assert statuses == [200, 200, 200, 400]
+
+
 def test_static_files_are_served(server):
     assert request(server.url, "GET", "/static/admin/js/core.js")[0] == 200
 
@@ -161,7 +174,7 @@ def test_metrics_need_their_token(server, key):
 
 
 def test_the_doctor_finds_nothing_wrong(server):
-    assert re.search(r"milvus +ok", server.run("doctor").stdout)
+    assert re.search(r"worker +ok", server.run("doctor").stdout)
 
 
 def test_it_comes_back_after_the_supervisor_alone_is_killed(server, key):

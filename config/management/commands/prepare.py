@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 
 from config.embedded.stores import apply_migrations
@@ -21,4 +22,4 @@ class Command(ActionCommand):
             prepare()
         except EmbeddingUnavailable as error:
             raise CommandError(error) from None
-        self.stdout.write(welcome(url.rstrip("/")))
+        self.stdout.write(welcome(settings.PROXY_URL or url.rstrip("/")))

@@ -1,15 +1,12 @@
 import shutil
-from argparse import ArgumentParser
-from pathlib import Path
-from typing import Any
+from argparse import ArgumentParser, FileType
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import connection
 
-from config import backups
+from config import backups, probes
 from config.embedded import stores
-from config.settings.env import MILVUS_DIR
 from search.rebuild import ask_for_check
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
@@ -20,21 +17,24 @@ class Command(ActionCommand):
     help = "Restore a backup, and erase again whoever was erased since. Stop Jide first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=FileType("rb"), help="or - for standard input")
         parser.add_argument("--replace", action="store_true", help="discard the present data")
 
-    def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
+    def handle(self, *, file: IO[bytes], replace: bool, **options: Any) -> None:
         with stores.reserved():
-            with stores.running():
-                if _holds_data() and not replace:
-                    raise CommandError("The database is not empty. Add --replace to discard it.")
-                backups.load(file.resolve())
-            shutil.rmtree(MILVUS_DIR, ignore_errors=True)  # It indexes the discarded data.
+            with backups.unpacked(file) as script, stores.running():
+                _refuse_if_in_use(replace=replace)
+                backups.load(script)
+            self.stdout.write(
+                "Loaded the backup. If this stops short of the end, people who were erased since "
+                "are back: run it again before you start Jide."
+            )
+            shutil.rmtree(settings.MILVUS_DIR, ignore_errors=True)  # It indexes the discarded data.
             with stores.running():
                 stores.apply_migrations()
-                _doubt_vectors()
+                _ask_for_vector_checks()
                 self._replay_erasures()
-        self.stdout.write(f"Restored {file}. The next start rebuilds the vector index.")
+        self.stdout.write("Restored. The next start rebuilds the vector index.")
 
     def _replay_erasures(self) -> None:
         if settings.ERASURE_LEDGER.exists():
@@ -46,13 +46,16 @@ class Command(ActionCommand):
             )
 
 
-def _doubt_vectors() -> None:
-    """A Milvus server still indexes the discarded data, and no restart casts doubt on it."""
+def _refuse_if_in_use(*, replace: bool) -> None:
+    # A process on another machine would serve erased people until the ledger had been replayed.
+    if running := sorted(probes.connected_processes()):
+        raise CommandError(f"Stop Jide first. Still connected: {', '.join(running)}.")
+    if backups.database_has_tenants() and not replace:
+        raise CommandError("The database is not empty. Add --replace to discard it.")
+
+
+def _ask_for_vector_checks() -> None:
+    """A Milvus server still indexes the discarded data, and nothing else would notice."""
     for tenant in Tenant.objects.all():
         with tenant_scope(tenant):
             ask_for_check()
-
-
-def _holds_data() -> bool:
-    migrated = Tenant._meta.db_table in connection.introspection.table_names()
-    return migrated and Tenant.objects.exists()

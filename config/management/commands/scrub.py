@@ -1,9 +1,10 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
+from tqdm import tqdm
 
 from config.embedded.scrub import scrub_postgres
-from config.settings.env import RUNS_POSTGRES
 from search.milvus import VectorsUnavailable
 from search.removal import purge_deleted
 from tenants.management.base import ActionCommand
@@ -15,15 +16,16 @@ class Command(ActionCommand):
     help = "Remove erased data from the embedded stores' files. Requests may wait meanwhile."
 
     def handle(self, **options: Any) -> None:
-        if RUNS_POSTGRES:
+        if settings.RUNS_POSTGRES:
+            self.stdout.write("Rewriting Postgres's tables, indexes, statistics and log.")
             scrub_postgres()
-            self.stdout.write("Rewrote Postgres's tables, indexes, statistics and log.")
         else:
             self.stdout.write("Left Postgres alone, since Jide does not run it: see VACUUM FULL.")
+        self.stdout.write("Having Milvus purge its deleted vectors.")
         try:
-            for tenant in Tenant.objects.all():
+            for tenant in tqdm(Tenant.objects.all(), unit=" tenants", leave=False, disable=None):
                 with tenant_scope(tenant):
                     purge_deleted()
         except VectorsUnavailable as error:
             raise CommandError(f"Deleted vectors may remain in Milvus's files. {error}") from None
-        self.stdout.write("Had Milvus purge its deleted vectors.")
+        self.stdout.write("Done.")

@@ -9,7 +9,7 @@ from django.core.management import BaseCommand
 from config.embedded import stores
 from config.embedded.process import PYTHON, Part
 from config.embedded.supervisor import keep_alive, started, until_stopped
-from config.settings.env import DATA_DIR, RUN_DIR
+from config.settings.paths import DATA_DIR, RUN_DIR
 from config.web import Address
 
 ADDRESS_FILE = RUN_DIR / "address"

@@ -10,6 +10,7 @@ from django.core.management import BaseCommand
 from config import footprint
 from config.celery import app, run_beat
 from search.retrieval import warm_up
+from tenants.background import load_tasks
 
 
 class Command(BaseCommand):
@@ -23,6 +24,7 @@ class Command(BaseCommand):
         # Celery warns root against pickled messages, and we accept only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         warnings.simplefilter("ignore", CPendingDeprecationWarning)  # At each loss of the broker.
+        load_tasks()
         footprint.shed_unused()
         warm_up()
         footprint.release_freed_memory()
