@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from memory.lifecycle import lock_owner
 from staff.imports.kinds import Kind
-from staff.imports.parts import Fault, Findings, Options, Row, grouped
 from staff.imports.people import check_people, claim_people
+from staff.imports.records import Fault, Findings, Options, Row, grouped
 from staff.imports.rows import read_rows
 from tenants import audit
 from tenants.audit import Actor
@@ -21,13 +21,13 @@ from tenants.scope import current_tenant
 class Plan:
     kind: Kind
     rows: list[Row]  # As they were read.
-    news: list[Row]  # Those that are not stored yet.
+    new_rows: list[Row]  # Those that are not stored yet.
     faults: list[Fault]
     notes: list[str]
 
     @property
     def known(self) -> int:
-        return len(self.rows) - len(self.news)
+        return len(self.rows) - len(self.new_rows)
 
     @property
     def customers(self) -> set[str]:
@@ -69,14 +69,14 @@ def apply_import(plan: Plan, *, actor: Actor) -> Generator[int, None, None]:
         checked = _plan(plan.kind, plan.rows, Findings())
         if checked.faults:
             raise Faulty(checked)
-        for user_id, rows in grouped(checked.news, lambda row: row.user_id).items():
-            yield from plan.kind.write(people[user_id] if user_id else None, rows, actor)
-        counts = {"rows": len(plan.rows), "new": len(checked.news)}
+        for user_id, rows in grouped(checked.new_rows, lambda row: row.user_id).items():
+            yield from plan.kind.store(people[user_id] if user_id else None, rows, actor)
+        counts = {"rows": len(plan.rows), "new": len(checked.new_rows)}
         audit.record("import.applied", current_tenant(), actor=actor, kind=plan.kind.name, **counts)
 
 
 def _plan(kind: Kind, rows: Sequence[Row], findings: Findings) -> Plan:
     check_people(rows, findings)
-    news = kind.sift(rows, findings)
+    new_rows = kind.find_new(rows, findings)
     faults = sorted(findings.faults, key=lambda fault: fault.line)
-    return Plan(kind, list(rows), news, faults, findings.notes)
+    return Plan(kind, list(rows), new_rows, faults, findings.notes)

@@ -2,11 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from staff.imports.times import read_time
-from staff.imports.values import key_of, read_choice, read_id, read_json, read_share, read_text
+from staff.imports.reading.times import read_time
+from staff.imports.reading.values import (
+    key_of,
+    read_choice,
+    read_id,
+    read_json,
+    read_share,
+    read_text,
+)
 
 
 @dataclass(frozen=True)
@@ -21,10 +28,14 @@ class Column:
 
 
 class Columns(tuple[Column, ...]):
+    @cached_property
     def by_key(self) -> dict[str, Column]:
         return {
             key: each for each in self for key in (key_of(each.name), *each.other_names.split())
         }
+
+    def named(self, heading: Any) -> Column | None:
+        return self.by_key.get(key_of(heading))
 
 
 def _one_of(**choices: str) -> Callable[[Any], str]:

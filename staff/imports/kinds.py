@@ -11,7 +11,7 @@ from bots.api.shapes import NewMemory
 from memory.api.shapes import TripleInput
 from staff.imports import columns, memories, transcripts, triples
 from staff.imports.columns import Columns
-from staff.imports.parts import Findings, Row
+from staff.imports.records import Findings, Row
 from tenants.audit import Actor
 from tenants.models import EndUser
 
@@ -23,23 +23,32 @@ class Kind:
     columns: Columns
     shape: type[Serializer]
     # Gives the rows that are not stored yet, and finds those that cannot be.
-    sift: Callable[[Sequence[Row], Findings], list[Row]]
+    find_new: Callable[[Sequence[Row], Findings], list[Row]]
     # Stores one locked owner's rows, and yields how many after each batch.
-    write: Callable[[EndUser | None, Sequence[Row], Actor], Iterator[int]]
+    store: Callable[[EndUser | None, Sequence[Row], Actor], Iterator[int]]
 
 
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("memories", _("Memories"), columns.MEMORIES, NewMemory, memories.sift, memories.write),
-        Kind("triples", _("Triples"), columns.TRIPLES, TripleInput, triples.sift, triples.write),
+        Kind(
+            "memories",
+            _("Memories"),
+            columns.MEMORIES,
+            NewMemory,
+            memories.find_new,
+            memories.store,
+        ),
+        Kind(
+            "triples", _("Triples"), columns.TRIPLES, TripleInput, triples.find_new, triples.store
+        ),
         Kind(
             "conversations",
             _("Conversations"),
             columns.CONVERSATIONS,
             transcripts.MessageRow,
-            transcripts.sift,
-            transcripts.write,
+            transcripts.find_new,
+            transcripts.store,
         ),
     )
 }

@@ -10,17 +10,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from bots.remembering import draft_of
-from memory.actions import Draft, remember, remember_all
-from memory.drafts import fingerprint
+from memory.actions import remember, remember_all
+from memory.drafts import Draft, fingerprint
 from memory.models import Memory, Speaker
-from staff.imports.parts import Findings, Row, batches
+from staff.imports.records import Findings, Row, batches
 from tenants.audit import Actor
 from tenants.masking import mask
 from tenants.models import EndUser
 
 
-def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
-    """The rows that are news, oldest first.
+def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
+    """The rows that are not stored yet, oldest first.
 
     A row that was imported before is not a repeat by the customer. It must not strengthen its
     memory, nor revive one that has since expired or been corrected.
@@ -33,7 +33,7 @@ def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
     ):
         spans[user_id, words].append((first, last))
 
-    news, seen = [], set()
+    new_rows, seen = [], set()
     for row, key in zip(rows, keys, strict=True):
         said_at, replaces = row.said_at, row.fields["replace"]
         known = any(said_at is None or first <= said_at <= last for first, last in spans[key])
@@ -42,12 +42,12 @@ def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
             findings.fault(row.line, message, "subject")
         elif not known and (replaces or (key, said_at) not in seen):
             seen.add((key, said_at))
-            news.append(row)
+            new_rows.append(row)
     now = timezone.now()
-    return sorted(news, key=lambda row: row.said_at or now)
+    return sorted(new_rows, key=lambda row: row.said_at or now)
 
 
-def write(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
+def store(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
     for replaces, run in groupby(rows, lambda row: row.fields["replace"]):
         for batch in batches(list(run)):
             if replaces:

@@ -20,7 +20,8 @@ from staff.access import ADMINS
 from staff.fields import ENCODINGS
 from staff.imports.actions import Faulty, Plan, apply_import, plan_import
 from staff.imports.kinds import KINDS
-from staff.imports.parts import Options, max_bytes, size_limit
+from staff.imports.limits import max_bytes, size_limit
+from staff.imports.records import Options
 from staff.pages import Page
 from staff.refusals import reason
 from staff.site import site
@@ -105,7 +106,9 @@ class ImportPage(Page):
                     for count in steps:
                         stored += count
                         # So few lines that a slow browser never keeps the transaction waiting.
-                        if shown < (percent := min(100, 100 * stored // max(len(plan.news), 1))):
+                        if shown < (
+                            percent := min(100, 100 * stored // max(len(plan.new_rows), 1))
+                        ):
                             shown = percent
                             yield json.dumps({"percent": percent}) + "\n"
             except Faulty as error:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.utils.translation import gettext as _
 
-from staff.imports.parts import Findings, Item, Row
+from staff.imports.records import Findings, Item, Row
 from tenants.models import EndUser, ErasureMark
 from tenants.people import person_hash
 

@@ -1,7 +1,6 @@
 """Holding each record to the API's rules."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,12 +9,9 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from staff.imports.columns import Column, Columns
-from staff.imports.files import read_records
 from staff.imports.kinds import Kind
-from staff.imports.parts import Findings, Options, Record, Row, listed
-from staff.imports.values import key_of
-
-CLOCK_SLACK = timedelta(days=1)  # A file may have been written in a time zone that is ahead.
+from staff.imports.reading.files import read_records
+from staff.imports.records import Findings, Options, Record, Row, listed
 
 
 def read_rows(data: bytes, kind: Kind, options: Options, findings: Findings) -> list[Row]:
@@ -36,20 +32,21 @@ def _match(
     used = dict.fromkeys(
         heading for each in records for heading, value in each.values.items() if value is not None
     )
-    by_key = columns.by_key()
-    if unknown := [heading for heading in used if key_of(heading) not in by_key]:
+    matched = {heading: column for heading in used if (column := columns.named(heading))}
+    if unknown := [heading for heading in used if heading not in matched]:
         names = {"unknown": listed(unknown), "known": ", ".join(each.name for each in columns)}
         # A misspelt expiry would otherwise keep memories for ever.
         if not options.skip_unknown:
             raise ValidationError(
                 _(
-                    "Unknown columns: %(unknown)s. Rename them, or choose to leave them out "
-                    "(--skip-unknown). The columns are %(known)s."
+                    "Unknown columns: %(unknown)s. Rename them, or choose to leave them out. "
+                    "The columns are %(known)s."
                 )
-                % names
+                % names,
+                "skip_unknown",
             )
         findings.notes.append(_("These columns are left out: %(unknown)s.") % names)
-    return {heading: by_key[key] for heading in used if (key := key_of(heading)) in by_key}
+    return matched
 
 
 def _row(
@@ -61,7 +58,7 @@ def _row(
 ) -> Row | None:
     given: dict[str, Any] = {}
     headings: dict[str, str] = {}
-    faults: dict[str, str] = {}
+    faults: dict[str, ValidationError] = {}
     for heading, value in record.values.items():
         if value in (None, "") or not (column := columns.get(heading)):
             continue
@@ -73,22 +70,32 @@ def _row(
         try:
             given[column.name] = column.read(value, options.date_order)
         except ValidationError as error:
-            faults[column.name] = error.messages[0]
+            faults[column.name] = error
     try:
         fields = shape.run_validation(given)
     except serializers.ValidationError as error:
         refusals = serializers.as_serializer_error(error)
-        faults = {name: _first(detail) for name, detail in refusals.items()} | faults
+        faults = {
+            name: ValidationError(_first(detail)) for name, detail in refusals.items()
+        } | faults
     else:
-        # A mistyped year would outrank all that is said until then, and get past an erasure.
+        # The API takes such a time for now. Here it would get an old row past an erasure.
         for name in fields.keys() & {"said_at", "created_at"}:
-            if fields[name] > timezone.now() + CLOCK_SLACK:
-                faults[name] = _("This time is in the future.")
-    for name, message in faults.items():
+            if fields[name] > timezone.now():
+                faults[name] = ValidationError(
+                    _("This time is in the future. Check the year, and the tenant's time zone.")
+                )
+    for name, fault in faults.items():
         of_empty_cell = (heading for heading, column in columns.items() if column.name == name)
         heading = headings.get(name) or next(of_empty_cell, name)
         value = record.values.get(heading)
-        findings.fault(record.line, message, heading, "" if value is None else value)
+        findings.fault(
+            record.line,
+            fault.messages[0],
+            heading,
+            "" if value is None else value,
+            fault.code or "",
+        )
     return None if faults else Row(record.line, fields.pop("user_id"), fields)
 
 

@@ -1,6 +1,6 @@
 """Importing past conversations."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
@@ -12,8 +12,8 @@ from conversations.log import append_to, masked, open_session, session_hash
 from conversations.models import Message
 from conversations.scheduling import close_session
 from conversations.turns import text_of
-from staff.imports.parts import Findings, Row, batches, grouped
 from staff.imports.people import erasure_times, may_predate
+from staff.imports.records import Findings, Row, batches, grouped
 from tenants.api.fields import ExternalId
 from tenants.audit import Actor
 from tenants.models import EndUser
@@ -24,7 +24,7 @@ class MessageRow(PostedMessage):
     session_id = ExternalId()
 
 
-def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
+def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
     """The messages that are not stored yet, with each conversation's in the order of saying."""
     sessions = grouped(rows, lambda row: (row.user_id or "", row.fields["session_id"]))
     deleted = erasure_times({session_hash(*key): key for key in sessions})
@@ -37,17 +37,17 @@ def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
     ):
         stored[user_id, session_id].append(columns)
 
-    news: list[Row] = []
+    new_rows: list[Row] = []
     for key, session in sessions.items():
         for row in session:
             if may_predate(row, deleted.get(key)):
                 message = _("This conversation was deleted, and an import cannot bring it back.")
                 findings.fault(row.line, message, "session_id", key[1])
-        news += _unstored(_in_order(session, findings), stored[key], findings)
-    return news
+        new_rows += _unstored(_in_order(session, findings), stored[key], findings)
+    return new_rows
 
 
-def write(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
+def store(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
     assert end_user
     for session_id, messages in grouped(rows, lambda row: row.fields["session_id"]).items():
         session = open_session(end_user, session_id)
@@ -77,9 +77,9 @@ def _unstored(session: list[Row], stored: list[list[Any]], findings: Findings) -
     Each stored message answers for one row, since a customer may well say "yes" twice.
     """
     by_id = {id: _words(body) for id, _said_at, body in stored if id}
-    unclaimed: dict[tuple[str, str], list[datetime]] = defaultdict(list)
+    unclaimed: dict[tuple[str, str], Counter[datetime]] = defaultdict(Counter)
     for _id, said_at, body in stored:
-        unclaimed[_words(body)].append(said_at)
+        unclaimed[_words(body)][said_at] += 1
 
     for row, body in zip(session, masked(map(_message, session)), strict=True):
         spellings = _words(body), _words(row.fields)  # Masking may have been off at the time.
@@ -94,10 +94,15 @@ def _unstored(session: list[Row], stored: list[list[Any]], findings: Findings) -
             findings.fault(row.line, message, "id", id)
 
 
-def _claim(times: list[datetime], said_at: datetime | None) -> bool:
-    if found := said_at in times if said_at else bool(times):
-        times.remove(said_at or times[0])
-    return found
+def _claim(times: Counter[datetime], said_at: datetime | None) -> bool:
+    """Take one of the times: that one, or with none any."""
+    time = said_at or next(iter(times), None)
+    if time is None or time not in times:
+        return False
+    times[time] -= 1
+    if not times[time]:
+        del times[time]
+    return True
 
 
 def _words(body: dict[str, Any]) -> tuple[str, str]:

@@ -9,12 +9,12 @@ from django.utils.translation import gettext
 from memory.graph.actions import add_triples
 from memory.graph.triples import PARTS, word_triple
 from memory.models import Triple
-from staff.imports.parts import Findings, Row, batches
+from staff.imports.records import Findings, Row, batches
 from tenants.audit import Actor
 from tenants.models import EndUser
 
 
-def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
+def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
     """The first row of each triple that is not stored yet."""
     firsts: dict[tuple[str | None, UUID], Row] = {}
     for row in rows:
@@ -28,7 +28,7 @@ def sift(rows: Sequence[Row], findings: Findings) -> list[Row]:
     return [row for key, row in firsts.items() if key not in known]
 
 
-def write(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
+def store(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
     for batch in batches(rows):
         add_triples(end_user, map(_parts, batch), actor=actor)
         yield len(batch)

@@ -3,7 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from io import StringIO
 
 import pytest
@@ -15,7 +15,7 @@ from conversations.models import Message, Session
 from memory.models import Memory, Status, Triple
 from staff.imports.actions import Faulty, apply_import, plan_import
 from staff.imports.kinds import KINDS
-from staff.imports.parts import Options
+from staff.imports.records import Options
 from tenants.audit import OPERATOR
 from tenants.models import AuditEvent, EndUser, ErasureMark, Role
 from tenants.people import person_hash
@@ -202,6 +202,24 @@ def test_the_command_names_each_error_and_fails(command):
         command(b"user_id,content,date\nmei,Tea,01/02/2024")
 
     assert "Line 2, date, “01/02/2024”: The day or the month" in command.output.getvalue()
+    assert "See --date-order." in command.output.getvalue()
+
+
+def test_only_the_command_speaks_of_its_flags(command, sign_in):
+    text = "user_id,content,expirs\nmei,Tea,2030-01-01"
+
+    with pytest.raises(CommandError, match=r"Unknown columns.* See --skip-unknown"):
+        command(text.encode())
+    page = send(sign_in(), text).content.decode()
+    assert "Unknown columns" in page and "--" not in page
+
+
+def test_a_row_a_few_hours_ahead_is_refused_since_it_would_never_be_known_again(tenant):
+    soon = datetime.now(UTC) + timedelta(hours=3)
+
+    [fault] = plan("memories", f"user_id,content,said_at\nmei,Tea,{soon}").faults
+
+    assert "time zone" in fault.message
 
 
 def send(browser, text, **query):

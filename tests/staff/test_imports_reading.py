@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from staff.imports.kinds import KINDS
-from staff.imports.parts import MAX_ROWS, Findings, Options
+from staff.imports.limits import MAX_ROWS
+from staff.imports.records import Findings, Options
 from staff.imports.rows import read_rows
 from tenants.models import Tenant
 from tenants.scope import tenant_scope

@@ -3,12 +3,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 from tqdm import tqdm
 
 from staff.imports.actions import Faulty, Plan, apply_import, plan_import
 from staff.imports.kinds import KINDS
-from staff.imports.parts import Options, max_bytes, quoted
+from staff.imports.limits import max_bytes
+from staff.imports.records import Options, quoted
 from tenants.audit import OPERATOR
 from tenants.management.base import TenantCommand
 
@@ -42,7 +44,10 @@ class Command(TenantCommand):
             given["sheet"] or "",
             given["skip_unknown"],
         )
-        plan = plan_import(data, KINDS[kind], options)
+        try:
+            plan = plan_import(data, KINDS[kind], options)
+        except ValidationError as error:
+            raise CommandError(_with_flag(error.messages[0], error.code)) from None
         for note in plan.notes:
             self.stdout.write(note)
         if plan.faults:
@@ -59,7 +64,7 @@ class Command(TenantCommand):
     def _apply(self, plan: Plan, quiet: bool) -> int:
         stored = 0
         with (
-            tqdm(total=len(plan.news), unit="row", disable=quiet) as bar,
+            tqdm(total=len(plan.new_rows), unit="row", disable=quiet) as bar,
             closing(apply_import(plan, actor=OPERATOR)) as steps,
         ):
             for count in steps:
@@ -72,11 +77,16 @@ class Command(TenantCommand):
             shown = (f"{name}={value}" for name, value in row.shown().items())
             self.stdout.write(f"Line {row.line}: {' | '.join(shown)}")
         self.stdout.write(
-            f"Rows: {len(plan.news):,} to import, {plan.known:,} already known. Nothing was stored."
+            f"Rows: {len(plan.new_rows):,} to import, {plan.known:,} already known. Nothing was stored."
         )
 
     def _refusal(self, plan: Plan) -> CommandError:
-        for line, column, value, message in plan.faults:
+        for line, column, value, message, option in plan.faults:
             place = filter(None, [f"Line {line}", quoted(column), value and f"“{value}”"])
-            self.stderr.write(f"{', '.join(place)}: {message}")
+            self.stderr.write(f"{', '.join(place)}: {_with_flag(message, option)}")
         return CommandError(f"Nothing was imported. Errors: {len(plan.faults):,}.")
+
+
+def _with_flag(message: str, option: str | None) -> str:
+    """The messages are also the admin's, so they name no flag."""
+    return f"{message} See --{option.replace('_', '-')}." if option else message

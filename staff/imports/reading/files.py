@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,22 +14,11 @@ from documents.reading.child import run_in_child
 from documents.reading.limits import TooLarge, Unreadable
 from documents.reading.survey import OLE_FILE
 from staff.imports.columns import Columns
-from staff.imports.parts import (
-    MAX_LINES,
-    MAX_ROWS,
-    Cells,
-    Findings,
-    Options,
-    Record,
-    at_most,
-    listed,
-    max_bytes,
-    quoted,
-    size_limit,
-)
-from staff.imports.tables import find_header, missing_columns, read_table
-from staff.imports.values import read_json
-from staff.imports.workbook import read_sheets
+from staff.imports.limits import MAX_LINES, MAX_ROWS, at_most, check_values, max_bytes, size_limit
+from staff.imports.reading.tables import find_header, missing_columns, read_table
+from staff.imports.reading.values import read_json
+from staff.imports.reading.workbook import read_sheets
+from staff.imports.records import Cells, Findings, Options, Record, listed, quoted
 
 SEPARATORS = ",;\t|，"
 
@@ -73,16 +63,19 @@ def _decode(data: bytes, encoding: str) -> str:
     if text is None or "\0" in text:
         raise ValidationError(
             _(
-                "The file is not %(encoding)s text. Save it as CSV UTF-8, or choose its encoding "
-                "(--encoding): Chinese Excel saves CSV as gb18030, and Unicode Text as utf-16."
+                "The file is not %(encoding)s text. Save it as CSV UTF-8, or choose its encoding: "
+                "Chinese Excel saves CSV as gb18030, and Unicode Text as utf-16."
             )
-            % {"encoding": quoted(encoding)}
+            % {"encoding": quoted(encoding)},
+            "encoding",
         )
     return text.removeprefix("\ufeff")
 
 
 def _json_records(text: str, findings: Findings) -> Iterator[Record]:
     """A line may also be a whole conversation, as `POST /messages` takes it."""
+    check_values(sum(map(text.count, ",[{")))
+    repeated = 0
     lines = ((n, line) for n, line in enumerate(io.StringIO(text), 1) if line.strip())
     for number, line in at_most(MAX_ROWS, lines):
         try:
@@ -92,6 +85,10 @@ def _json_records(text: str, findings: Findings) -> Iterator[Record]:
             continue
         match value:
             case {"messages": [*messages], **rest} if {*map(type, messages)} == {dict}:
+                # What the messages share is checked and stored with each of them.
+                repeated += len(json.dumps(rest, ensure_ascii=False)) * len(messages)
+                if repeated > max_bytes():
+                    raise ValidationError(size_limit())
                 yield from (Record(number, rest | message) for message in messages)
             case dict():
                 yield Record(number, value)
@@ -100,13 +97,16 @@ def _json_records(text: str, findings: Findings) -> Iterator[Record]:
 
 
 def _csv_rows(text: str, columns: Columns) -> Iterator[Cells]:
-    """The separator is the one that the file names, or else the one that makes a header."""
+    """The separator is the one that the file names, or else the one that makes a header.
+
+    `csv.Sniffer` goes by how often each occurs, which a title row or prose misleads.
+    """
     if found := _SEPARATOR_LINE.match(text):
         return _split(text[found.end() :], found[1])
 
     def named_columns(separator: str) -> int:
         with suppress(ValidationError):
-            return find_header(_split(text, separator, strict=False), columns)[0]
+            return find_header(_split(text[: 2**20], separator, strict=False), columns)[0]
         return 0
 
     return _split(text, max(SEPARATORS, key=named_columns))
@@ -116,10 +116,12 @@ def _split(text: str, separator: str, strict: bool = True) -> Iterator[Cells]:
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=strict
     )
-    line = 1
+    line, filled = 1, 0
     try:
         for values in reader:
-            yield Cells(line, values)
+            if count := len(values) - values.count(""):
+                check_values(filled := filled + count)
+                yield Cells(line, values)
             line = reader.line_num + 1
     except csv.Error:
         raise ValidationError(
@@ -144,8 +146,9 @@ def _sheet_rows(data: bytes, columns: Columns, name: str, findings: Findings) ->
         fitting = [s for s, (_n, row) in headers.items() if not missing_columns(row, columns)]
         if len(fitting) > 1:
             raise ValidationError(
-                _("Choose a sheet (--sheet), since several could be imported: %(sheets)s.")
-                % {"sheets": listed(fitting)}
+                _("Choose a sheet, since several could be imported: %(sheets)s.")
+                % {"sheets": listed(fitting)},
+                "sheet",
             )
         name = max(fitting or headers, key=lambda sheet: headers[sheet][0], default="")
         if len(sheets) > 1:

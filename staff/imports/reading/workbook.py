@@ -1,6 +1,7 @@
 """Reading the sheets of an XLSX file, with each cell as its author saw it.
 
-This runs in a child process, where Django is not set up.
+Readers that give only values would drop the zeros of an id, and take a formula that was never
+calculated for an empty cell. This runs in a child process, where Django is not set up.
 """
 
 import io
@@ -19,9 +20,8 @@ from openpyxl.utils.escape import unescape
 from documents.reading.child import quick_step
 from documents.reading.limits import MAX_XML_MB, TooLarge, Unreadable
 from documents.reading.survey import DAMAGE, survey_office_file
-from staff.imports.parts import MAX_LINES, MAX_ROWS, MAX_TITLE_ROWS, UNCALCULATED, Cells
-
-MAX_COLUMNS = 50
+from staff.imports.limits import MAX_LINES, MAX_ROWS, MAX_SHEET_COLUMNS, MAX_TITLE_ROWS
+from staff.imports.records import UNCALCULATED, Cells
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
 
@@ -90,7 +90,7 @@ class _Workbook:
 
 def _cells_of(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs declare too few rows, and the rest would be lost.
-    rows = sheet.iter_rows(max_col=MAX_COLUMNS)
+    rows = sheet.iter_rows(max_col=MAX_SHEET_COLUMNS)
     for _ in range(MAX_LINES):
         with quick_step():
             row = next(rows, None)

@@ -1,4 +1,7 @@
-"""What an import is made of, and its limits. A fault of the whole file is a `ValidationError`."""
+"""What a file becomes on its way in: cells, then records, then rows.
+
+A fault of a row goes into `Findings`, and one of the whole file is a `ValidationError`.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,16 +10,8 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from django.conf import settings
-from django.core.exceptions import ValidationError
-from django.utils.translation import gettext as _
-
 from tenants.text import storable
 
-# The customers of a file stay locked until all of it is stored, and their chats wait meanwhile.
-MAX_ROWS = 20_000
-MAX_TITLE_ROWS = 20
-MAX_LINES = 2**20  # Empty ones too. No sheet has more.
 MAX_QUOTED = 80
 BATCH = 500
 UNCALCULATED = "\0"  # Stands for a formula that has no saved result. No cell can hold it.
@@ -26,7 +21,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Options:
-    """What a file cannot say about itself."""
+    """What a file cannot say about itself. An error that one would settle has its name as code."""
 
     encoding: str = "utf-8"
     date_order: str = ""  # "dmy" or "mdy".
@@ -70,6 +65,7 @@ class Fault(NamedTuple):
     column: str
     value: str
     message: str
+    option: str = ""  # The field of `Options` that would settle it.
 
 
 @dataclass
@@ -79,38 +75,21 @@ class Findings:
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def fault(self, line: int, message: str, column: str = "", value: Any = "") -> None:
-        self.faults.append(Fault(line, column, quoted(value), message))
+    def fault(
+        self, line: int, message: str, column: str = "", value: Any = "", option: str = ""
+    ) -> None:
+        self.faults.append(Fault(line, column, quoted(value), message, option))
 
 
 def quoted(value: Any) -> str:
     """Enough of a value to find it by, on one line and with nothing that a terminal would obey."""
-    text = storable(str(value))
+    text = storable(str(value)[: MAX_QUOTED + 1])
     shown = "".join(each if each.isprintable() else " " for each in text[:MAX_QUOTED])
     return f"{shown}…" if len(text) > MAX_QUOTED else shown
 
 
 def listed(names: Iterable[Any]) -> str:
     return ", ".join(f"“{quoted(name)}”" for name in islice(names, 30))
-
-
-def max_bytes() -> int:
-    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0
-
-
-def size_limit() -> str:
-    return _("A file may hold %(rows)s rows and %(size)s MB. Split a larger one.") % {
-        "rows": f"{MAX_ROWS:,}",
-        "size": max_bytes() // 2**20,
-    }
-
-
-def at_most(limit: int, rows: Iterable[Item]) -> list[Item]:
-    """Stops reading at the limit, however much more there is."""
-    taken = list(islice(rows, limit + 1))
-    if len(taken) > limit:
-        raise ValidationError(size_limit())
-    return taken
 
 
 def batches(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:

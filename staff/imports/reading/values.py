@@ -13,6 +13,7 @@ from rest_framework.exceptions import ParseError
 
 from tenants.api.parsers import BoundedJSONParser
 
+LONGEST_FIGURE = 100  # Characters of a number or a date.
 EXACT_BELOW = 10**15  # A spreadsheet keeps fifteen digits of a number.
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
@@ -23,7 +24,7 @@ _PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?) ?%")
 
 def key_of(name: Any) -> str:
     """The same for `User ID`, `user_id` and `userId *`."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)[:100]).casefold())
 
 
 def read_text(value: Any) -> Any:
@@ -67,7 +68,7 @@ def read_id(value: Any) -> Any:
 
 def read_share(value: Any) -> Any:
     """No number from 0 to 1 has thousands, so a comma is a decimal one."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or len(value) > LONGEST_FIGURE:
         return value
     text = unicodedata.normalize("NFKC", value).replace(",", ".")
     return float(found[1]) / 100 if (found := _PERCENTAGE.fullmatch(text)) else text
@@ -75,8 +76,9 @@ def read_share(value: Any) -> Any:
 
 def read_choice(choices: Mapping[str, str], value: Any) -> str:
     """`choices` gives each choice's other names, parted by spaces."""
+    key = key_of(value)
     for choice, others in choices.items():
-        if key_of(value) in (key_of(choice), *others.split()):
+        if key in (key_of(choice), *others.split()):
             return choice
     raise ValidationError(_("Give one of: %(choices)s.") % {"choices": ", ".join(choices)})
 

@@ -10,17 +10,9 @@ from django.utils.translation import gettext as _
 from openpyxl.utils import get_column_letter
 
 from staff.imports.columns import Columns
-from staff.imports.parts import (
-    MAX_ROWS,
-    MAX_TITLE_ROWS,
-    UNCALCULATED,
-    Cells,
-    Findings,
-    Record,
-    at_most,
-    listed,
-)
-from staff.imports.values import check_digits, key_of
+from staff.imports.limits import MAX_COLUMNS, MAX_ROWS, MAX_TITLE_ROWS, at_most
+from staff.imports.reading.values import check_digits, key_of
+from staff.imports.records import UNCALCULATED, Cells, Findings, Record, listed
 
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"|\'(\d+)')  # How exports keep an id from becoming a number.
 _FAILED = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|#{3,})")
@@ -28,17 +20,16 @@ _FAILED = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|#{3,})"
 
 def find_header(rows: Iterable[Cells], columns: Columns) -> tuple[int, Cells]:
     """Of the first rows, the one that names the most columns, and how many it names."""
-    keys = columns.by_key().keys()
+    keys = columns.by_key.keys()
     scored = [
-        (len(keys & {key_of(value) for value in row.values if value}), row)
+        (len(keys & {key_of(value) for value in row.values[:MAX_COLUMNS] if value}), row)
         for row in islice(_filled(islice(rows, 1000)), MAX_TITLE_ROWS + 1)
     ]
     return max(scored, key=lambda each: each[0], default=(0, Cells(0, [])))
 
 
 def missing_columns(header: Cells, columns: Columns) -> list[str]:
-    by_key = columns.by_key()
-    found = {by_key.get(key_of(value)) for value in header.values}
+    found = {columns.named(value) for value in header.values[:MAX_COLUMNS]}
     return [column.name for column in columns if column.required and column not in found]
 
 
@@ -67,6 +58,7 @@ def read_table(rows: Iterable[Cells], columns: Columns, findings: Findings) -> l
     # Some programs end every row with a separator. In one row alone, it has shifted the cells.
     width = max(len(header.values), min((len(row.values) for row in body), default=0))
 
+    known = [heading for heading in headings if columns.named(heading)]
     records = []
     for line, values in body:
         if len(values) > width or any(value is not None for value in values[len(headings) :]):
@@ -75,14 +67,14 @@ def read_table(rows: Iterable[Cells], columns: Columns, findings: Findings) -> l
                 "and in a CSV file put quotes around text that holds the separator."
             )
             findings.fault(line, message)
-        elif _is_sound(line, cells := dict(zip(headings, values, strict=False)), columns, findings):
+        elif _is_sound(line, cells := dict(zip(headings, values, strict=False)), known, findings):
             records.append(Record(line, cells))
     return records
 
 
 def _filled(rows: Iterable[Cells]) -> Iterator[Cells]:
     for line, values in rows:
-        cleaned = [_clean(value) if isinstance(value, str) else value for value in values]
+        cleaned = [(_clean(v) if v else None) if isinstance(v, str) else v for v in values]
         if cleaned.count(None) < len(cleaned):
             yield Cells(line, cleaned)
 
@@ -97,8 +89,10 @@ def _clean(text: str) -> str | None:
 def _headings(values: Sequence[Any]) -> list[str]:
     """A column with no name goes by its letter."""
     last = max(place for place, value in enumerate(values, 1) if value is not None)
-    if last > 1000:
-        raise ValidationError(_("The header has too many columns."))
+    if last > MAX_COLUMNS:
+        raise ValidationError(
+            _("A header may have %(count)s columns.") % {"count": f"{MAX_COLUMNS:,}"}
+        )
     headings: list[str] = []
     for place, value in enumerate(values[:last], 1):
         name = "" if value is None else str(value)
@@ -110,15 +104,14 @@ def _headings(values: Sequence[Any]) -> list[str]:
     return headings
 
 
-def _is_sound(line: int, cells: dict[str, Any], columns: Columns, findings: Findings) -> bool:
+def _is_sound(line: int, cells: dict[str, Any], known: list[str], findings: Findings) -> bool:
     """Whether the spreadsheet has left whole the cells that will be read."""
     before = len(findings.faults)
-    for heading, value in cells.items():
+    for heading in known:
         try:
-            _check_cell(value)
+            _check_cell(cells.get(heading))
         except ValidationError as error:
-            if key_of(heading) in columns.by_key():
-                findings.fault(line, error.messages[0], heading, value)
+            findings.fault(line, error.messages[0], heading, cells[heading])
     return len(findings.faults) == before
 
 

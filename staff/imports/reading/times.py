@@ -1,4 +1,7 @@
-"""Reading times as people and spreadsheets write them, without ever guessing."""
+"""Reading times as people and spreadsheets write them, without ever guessing.
+
+dateutil alone would fill in a missing day or year, and take the day and month in either order.
+"""
 
 import re
 import unicodedata
@@ -8,6 +11,8 @@ from typing import Any
 from dateutil import parser
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
+
+from staff.imports.reading.values import LONGEST_FIGURE
 
 _UNIX = re.compile(r"\d{9,10}(\.\d+)?|\d{13}")  # The API itself explains about milliseconds.
 _SERIAL = re.compile(r"\d{5}([.,]\d+)?")
@@ -35,17 +40,15 @@ def read_time(value: Any, date_order: str) -> datetime | str:
     """A time for the API's own field, which gives it the tenant's zone if it has none."""
     if isinstance(value, datetime):
         return value
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
+    text = unicodedata.normalize("NFKC", " ".join(str(value).split())[: LONGEST_FIGURE + 1])
     if _UNIX.fullmatch(text):
         return text
     if _SERIAL.fullmatch(text):
         raise ValidationError(
             _("This may be a spreadsheet's number for a day. Format the column as dates.")
         )
-    for spelling, plain in _RESPELLINGS:
-        text = re.sub(spelling, plain, text)
     try:
-        return _parse(text.strip(), date_order)
+        return _parse(text, date_order)
     except (ValueError, ArithmeticError):
         raise ValidationError(
             _("Write a whole date, such as 2024-01-31, 2024-01-31 14:30 or 2024-01-31T14:30+08:00.")
@@ -53,6 +56,10 @@ def read_time(value: Any, date_order: str) -> datetime | str:
 
 
 def _parse(text: str, date_order: str) -> datetime:
+    if len(text) > LONGEST_FIGURE:
+        raise ValueError
+    for spelling, plain in _RESPELLINGS:
+        text = re.sub(spelling, plain, text).strip()
     if found := _YEAR_FIRST.match(text) or _COMPACT.match(text):
         year, month, day = found.groups()
     elif found := _YEAR_LAST.match(text):
@@ -79,9 +86,10 @@ def _in_order(first: str, second: str, year: str, date_order: str) -> tuple[str,
         if len(year) == 2 or low != high <= 12:
             raise ValidationError(
                 _(
-                    "The day or the month may come first. Choose the order of dates "
-                    "(--date-order), or write them as 2024-01-31."
-                )
+                    "The day or the month may come first. Choose the order of dates, "
+                    "or write them as 2024-01-31."
+                ),
+                "date_order",
             )
         date_order = "dmy" if int(first) == high else "mdy"
     day, month = (first, second) if date_order == "dmy" else (second, first)
