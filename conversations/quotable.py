@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from conversations.turns import Turn
-from memory.language.cues import PROMISE, is_promise
 from memory.language.passwords import SECRET, asks_for_secret, secrets_among
+from memory.language.promises import PROMISE, is_promise
 from memory.language.statements import LONGEST_TURN, both_ends, statements
 from memory.language.words import fold
 
@@ -19,7 +19,7 @@ def exchanges(turns: Iterable[Turn], before: Turn | None = None) -> Iterator[Exc
         before = turn
 
 
-def spoken(role: str, text: str, asked: str) -> list[str]:
+def quotable_statements(role: str, text: str, asked: str) -> list[str]:
     """What the customer says in a turn, or the bot promises, without passwords."""
     folded = fold(both_ends(text))
     if role != "user" and not (role == "assistant" and PROMISE.search(folded)):

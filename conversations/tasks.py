@@ -7,32 +7,32 @@ from conversations import llm, scheduling
 from conversations.jobs import conflicts, sessions
 from tenants.background import nudge, register, tenant_task
 
-_places = BoundedSemaphore(settings.LLM_CONCURRENCY)
+_model_slots = BoundedSemaphore(settings.LLM_CONCURRENCY)
 
 
 @tenant_task
 def catch_up(session_id: str) -> None:
     """Do one batch and go to the back of the queue, so that a long import holds nothing up."""
     if llm.configured():
-        _in_a_place(lambda: sessions.advance(session_id))
+        _in_a_model_slot(lambda: sessions.advance(session_id))
     elif sessions.advance(session_id) and scheduling.due_sessions().filter(id=session_id).exists():
         nudge(scheduling.TASK, session_id)
 
 
 @tenant_task
 def settle_conflict(conflict_id: str) -> None:
-    _in_a_place(lambda: conflicts.settle(conflict_id))
+    _in_a_model_slot(lambda: conflicts.settle(conflict_id))
 
 
-def _in_a_place(attempt: Callable[[], bool]) -> None:
+def _in_a_model_slot(attempt: Callable[[], bool]) -> None:
     """Keep a slow model from taking every thread. Work that is turned away is still owed."""
-    if not _places.acquire(blocking=False):
+    if not _model_slots.acquire(blocking=False):
         return
     try:
         worked = attempt()
     finally:
-        _places.release()
-    if worked:  # Offer the place at once. The work that has been due longest may be under way.
+        _model_slots.release()
+    if worked:  # Offer the slot at once. The work that has been due longest may be under way.
         scheduling.sweep(limit=settings.LLM_CONCURRENCY + 1)
         conflicts.sweep(limit=settings.LLM_CONCURRENCY + 1)
 

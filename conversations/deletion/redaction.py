@@ -88,10 +88,18 @@ def _redact_body(body: Body, redact: Callable[[str], str]) -> Body:
 
 
 def _redact_call(call: Body, redact: Callable[[str], str]) -> Body:
-    """Arguments are JSON in a string, which would not parse with a clause cut out."""
-    arguments = call.get("function", {}).get("arguments", "")
-    with suppress(ValueError, RecursionError):  # Chinese in them is often escaped.
-        arguments = json.dumps(json.loads(arguments), ensure_ascii=False)
-    if redact(arguments) == arguments:
-        return call
-    return call | {"function": call["function"] | {"arguments": "{}"}}
+    """Input goes whole, since JSON in a string would not parse with a clause cut out."""
+    for kind, field, empty in (("function", "arguments", "{}"), ("custom", "input", "")):
+        if isinstance(details := call.get(kind), dict):
+            given = _readable(details.get(field))
+            if redact(given) != given:
+                call = call | {kind: details | {field: empty}}
+    return call
+
+
+def _readable(value: object) -> str:
+    """Chinese in JSON is often escaped, and some clients send arguments already parsed."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return json.dumps(value, ensure_ascii=False)

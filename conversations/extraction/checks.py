@@ -11,9 +11,11 @@ from conversations.llm.replies import Reply
 from conversations.llm.transcript import SPEAKERS
 from conversations.turns import Turn
 from memory.drafts import Draft
-from memory.language.cues import cue, is_negative, is_small_talk
-from memory.language.passwords import WITHHELD, has_secret
-from memory.language.words import HAN, content_words, exact_terms, fold
+from memory.language.cues import is_negative, says_nothing
+from memory.language.passwords import has_secret
+from memory.language.promises import may_promise
+from memory.language.quotes import find_quote
+from memory.language.words import HAN, content_words, exact_terms
 from memory.models import Memory, MemoryType, Speaker
 from search.keywords import identifiers, keywords, normalise
 
@@ -21,13 +23,6 @@ LONGEST_CONTENT = 1000
 LONGEST_NAME = 255
 MOST_TRIPLES = 8
 _CHINESE = re.compile(f"[{HAN}]")
-_CLAUSE_BREAK = re.compile(r"[,.;:!?_\n，。；：！？]|\b(?:and|but|so)\b|但是?")
-# Small models file "You might like premium" as a promise, so the bot's words must bear it out.
-_UNDERTAKING = cue(
-    r"will|shall|won't|\w+'ll|going to|promise\w*|guarantee\w*|expect|within|(?:i|we)(?:'ve| have)"
-    r"|(?:i|we)(?:'m|'re| am| are) \w+ing|(?:has|have) been",
-    "会|将|已|[为帮给][您你]|马上|立即|稍后|尽快|保证|承诺|安排|[天日时]内",
-)
 _NUMBER = re.compile(r"\d+")
 _WORKED_OUT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d|\d+[年月日]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -70,7 +65,7 @@ def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) 
         content, relations = quote, []
     elif not set(keywords(content)) & set(keywords(said)):
         return None  # Real words, offered for something that they do not say.
-    if is_small_talk(content):
+    if says_nothing(content):
         return None
     if (repeated := known.get(proposal.repeats or 0)) and not _differ(content, repeated.content):
         content, relations = repeated.content, []
@@ -96,36 +91,21 @@ def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) 
     )
 
 
-def may_promise(text: str) -> bool:
-    return bool(_UNDERTAKING.search(fold(text)))
-
-
 def _invents_identifier(text: str, source: str) -> bool:
     """Years do not count, since a model is asked to work dates out."""
     return any(not _YEAR.fullmatch(code) for code in identifiers(text) - identifiers(source))
 
 
 def _find_quotes(proposal: Proposal, turns: Sequence[Turn]) -> list[tuple[Turn, str]]:
-    """The speaker's own words for each quote, oldest first, forgiving case and punctuation."""
-    spoken = [turn for turn in reversed(turns) if SPEAKERS[turn.role] == proposal.by]
+    """The speaker's own words for each quote, oldest first."""
+    latest_first = [turn for turn in reversed(turns) if SPEAKERS[turn.role] == proposal.by]
     cited = []
     for quote in proposal.quotes:
-        if not (words := re.findall(rf"[{HAN}]|[^\W{HAN}]+", quote)):
-            continue
-        # No letter or digit may adjoin it: "size 3" is no quote of "size 39".
-        pattern = r"(?<![a-z0-9]){}(?![a-z0-9])" if quote.isascii() else "{}"
-        wanted = re.compile(pattern.format(r"\W*".join(words)), re.IGNORECASE)
-        for turn in spoken:
-            if found := wanted.search(turn.text.replace(WITHHELD, "_")):
-                cited.append((turn, _with_negation(found)))
+        for turn in latest_first:
+            if words := find_quote(quote, turn.text):
+                cited.append((turn, words))
                 break
     return sorted(cited, key=lambda pair: (pair[0].position, len(pair[1])))
-
-
-def _with_negation(found: re.Match[str]) -> str:
-    """Widen a quote to the start of its clause if a negation stands there."""
-    lead_in = _CLAUSE_BREAK.split(found.string[: found.start()])[-1]
-    return (lead_in + found[0]).strip() if is_negative(lead_in) else found[0]
 
 
 def _is_promise(proposal: Proposal, quote: str, known: dict[int, Memory]) -> bool:

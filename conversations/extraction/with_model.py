@@ -6,7 +6,7 @@ from typing import Any
 
 from conversations import llm
 from conversations.extraction import without_model
-from conversations.extraction.checks import Proposal, ground, may_promise
+from conversations.extraction.checks import Proposal, ground
 from conversations.llm.attempts import check_unchanged
 from conversations.llm.replies import Reply
 from conversations.llm.transcript import Failure, read_in_parts, shown, turn_before
@@ -14,6 +14,7 @@ from conversations.models import Session
 from conversations.turns import Turn
 from memory.drafts import Draft
 from memory.language.passwords import without_secrets
+from memory.language.promises import may_promise
 from memory.models import Memory, Status
 from search.models import Source
 from search.retrieval import Query, find

@@ -6,53 +6,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
-from conversations.extraction.short_answers import confirmation, matter_asked, matter_of
-from conversations.quotable import exchanges, is_outdated, spoken
+from conversations.quotable import exchanges, is_outdated, quotable_statements
 from conversations.turns import Turn
 from memory.drafts import Draft
 from memory.language.claims import is_bare_correction
 from memory.language.contradiction import overrides
 from memory.language.cues import (
-    CHANGE,
-    NOWADAYS,
     classify,
-    cue,
     is_negative,
-    is_question,
     is_requirement,
 )
+from memory.language.informative import assertion_in, is_informative, is_telling
+from memory.language.short_answers import confirmation, matter_asked, matter_of
 from memory.language.standing_rules import are_rules
-from memory.language.statements import without_question
-from memory.language.words import content_words, exact_terms, fold
+from memory.language.words import content_words
 from memory.models import MemoryType, Speaker
 from search.dates import periods
 from search.keywords import keywords
-from search.rarity import rarity
 from tenants.scope import current_tenant
 
 LONGEST_MEMORY = 500  # Characters.
 MOST_A_TURN = 20
 RECENT = 5  # Memories that a bare correction may refer to.
-TELLING = 1.1  # The weight of words that tell something by themselves: more than one rare word.
 PROMISE_IMPORTANCE = 0.7
 TICK = timedelta(microseconds=1)
 
-_REQUEST = re.compile(r"(?:can|could|would|will) (?:you|we)\b|(?:以后)?(?:你们?)?(?:能|可|麻烦)")
-# A statement that opens so is about the listener, a mood, or something that it does not name.
-_ABOUT_ELSE = re.compile(
-    r"(?:it|its|that|this|they|those|there|you|your|what|how|sorry for"
-    r"|i'm (?:so|super|really|very|feeling)|i have a (?:quick )?question|please hurry)\b"
-    r"|[它你您]|[这那][个样些]?[很真挺太就还]|我[先再]|请尽快"
-)
-_ABOUT_SELF = cue(
-    "^my|^our|^i'm|^im|^please|(?:i|we) (?:am|have|own|live|work|use|drive|wear|pay|take|can't)",
-    "^我|^本人|^请",
-)
-# However few its words, a permission may lift a rule.
-_PERMITS = cue(
-    r"(?:you (?:can|may)|feel free to|(?:ok|okay|fine) to)(?: \w+){1,2} (?:me|my|us)",
-    "可以[再给]+我",
-)
 _POLICY_WORDS = frozenset(
     keywords("never always remember store keep customer information 记住 记录 保存 客户 信息 不要")
 )
@@ -67,12 +45,16 @@ def propose(turns: Sequence[Turn], zone: tzinfo, before: Turn | None = None) -> 
         first = len(drafts)
         if answered := confirmation(turn.text, asked):
             drafts.append(_confirmed(*answered, turn))
-        for quote in dict.fromkeys(map(_assertion, spoken(turn.role, turn.text, asked))):
+        for quote in dict.fromkeys(
+            map(assertion_in, quotable_statements(turn.role, turn.text, asked))
+        ):
             if not content_words(quote) or len(quote) > LONGEST_MEMORY or is_outdated(quote, turn):
                 continue
             matter = matter_asked(turn.text, asked) or _matter_corrected(quote, drafts)
             draft = _draft(quote, matter, turn, zone)
-            stands_out = matter or turn.role == "assistant" or _is_informative(quote, draft, turn)
+            stands_out = (
+                matter or turn.role == "assistant" or is_informative(quote, draft.type, turn.text)
+            )
             if stands_out or _mentions(quote, wanted):
                 drafts.append(draft)
         allowed = [draft for draft in drafts[first:] if not _mentions(draft.content, unwanted)]
@@ -91,7 +73,7 @@ def _with_rules_judged(drafts: list[Draft]) -> list[Draft]:
             continue
         memory_type, importance = classify(draft.content, is_rule=verdicts[draft.content])
         only_sounded_like_one = draft.type == MemoryType.CONSTRAINT != memory_type
-        if not only_sounded_like_one or _weight(draft.content) >= TELLING:
+        if not only_sounded_like_one or is_telling(draft.content):
             judged.append(replace(draft, type=memory_type, importance=importance))
     return judged
 
@@ -105,18 +87,6 @@ def _most_important(drafts: list[Draft]) -> list[Draft]:
     """Each memory costs an embedding, so a pasted log must not become hundreds."""
     kept = sorted(drafts, key=lambda draft: -draft.importance)[:MOST_A_TURN]
     return [draft for draft in drafts if draft in kept]
-
-
-def _assertion(statement: str) -> str:
-    """What a statement tells. A rule or a change can be put as a question: "Could you not…?"."""
-    folded = fold(statement)
-    if is_question(statement) and _REQUEST.match(folded):
-        if is_requirement(statement):
-            is_rule = is_negative(statement) or classify(statement)[0] == MemoryType.PREFERENCE
-            return statement if is_rule else ""
-        if CHANGE.search(folded) and exact_terms(statement):
-            return statement
-    return without_question(statement)
 
 
 def _confirmed(question: str, answer: str, turn: Turn) -> Draft:
@@ -152,37 +122,6 @@ def _matter_corrected(quote: str, drafts: list[Draft]) -> str:
         return ""
     corrected = (d.content for d in reversed(drafts[-RECENT:]) if overrides(quote, d.content))
     return matter_of(next(corrected, ""), beside=quote)
-
-
-def _is_informative(quote: str, draft: Draft, turn: Turn) -> bool:
-    folded, words = fold(quote), set(content_words(quote))
-    if any(character.isdigit() for character in quote):
-        return len(words) > 1 or is_bare_correction(quote)
-    if _PERMITS.search(folded):
-        return True
-    if _ABOUT_ELSE.match(folded):
-        return is_requirement(quote) and bool(re.match("it|you|i'm|[我你您]", folded))
-    if is_requirement(quote):
-        return True
-    weight = _weight(quote)
-    if draft.type in (MemoryType.PREFERENCE, MemoryType.TASK):
-        return weight >= 0.3
-    if draft.type == MemoryType.FACT and _ABOUT_SELF.search(folded):
-        return weight > 0.3
-    # Of a long message, most sentences are only talk. A short one was sent for what it says.
-    is_the_point = 2 * len(quote) > len(turn.text)
-    if is_the_point and (CHANGE.search(folded) or NOWADAYS.search(folded)):
-        return weight > 0.6  # Missing a change would leave the old value standing alone.
-    return weight >= TELLING and (is_the_point or draft.type == MemoryType.EVENT or _names(quote))
-
-
-def _weight(text: str) -> float:
-    # A Chinese word is about two characters.
-    return sum(0.3 if len(word) == 1 else rarity(word) for word in set(content_words(text)))
-
-
-def _names(quote: str) -> bool:
-    return bool(re.search(r"\b(?:is|in|at|to) [A-Z]", quote))
 
 
 def _dated(text: str, now: datetime) -> str:

@@ -1,4 +1,4 @@
-"""The one door to the language model. Every failure leaves it as a `ModelError`."""
+"""The only module that calls the language model. Every failure leaves it as a `ModelError`."""
 
 import json
 from collections.abc import Generator, Iterator

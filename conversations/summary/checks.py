@@ -52,7 +52,7 @@ def made_faithful(
         and identifiers(line.text) <= codes
         and not has_secret(line.text)
     ]
-    text = normalise("\n".join(line.text for line in written))
+    text = _numbers_marked(normalise("\n".join(line.text for line in written)))
     dropped = [line for line in dict.fromkeys(owed) if not _survives(line, text)]
 
     by_priority = sorted(
@@ -82,4 +82,8 @@ def _forbids(line: Line) -> bool:
 def _survives(line: Line, text: str) -> bool:
     needed = [line.text.rstrip(".!。！")] if _forbids(line) else exact_terms(line.text)
     # "20" does not survive in "200".
-    return all(re.search(rf"(?<!\d){re.escape(normalise(each))}(?!\d)", text) for each in needed)
+    return all(_numbers_marked(normalise(each)) in text for each in needed)
+
+
+def _numbers_marked(text: str) -> str:
+    return _NUMBER.sub(r"<\g<0>>", text)

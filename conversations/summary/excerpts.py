@@ -3,16 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from itertools import pairwise
-from threading import Lock
 
-from cachetools import LRUCache, cached
-
-from conversations.quotable import Exchange, exchanges, is_outdated, spoken
+from conversations.quotable import Exchange, exchanges, is_outdated, quotable_statements
 from conversations.turns import Turn
+from memory.language.caching import BriefCache
 from memory.language.cues import CHANGE, is_negative, is_question, is_requirement
-from memory.language.statements import LONGEST_TURN, clauses
+from memory.language.statements import LONGEST_TURN, both_ends, clauses
 from memory.language.words import content_words, exact_terms, fold
 from search.rarity import rarity
 from search.tokens import count_tokens
@@ -21,7 +18,6 @@ BOT = "Bot: "
 # Characters of the latest turns that are read in full. Older ones are read for rules alone.
 CLOSE_READING = 40_000
 SKIMMED = 300  # Characters of each older turn.
-ANALYSED = 400_000  # Characters whose analysis a process holds on to.
 
 # What each thing in a clause is worth, beside 1 for a pair of Chinese characters.
 CHARACTER, RARE_WORD, EXACT_TERM = 0.6, 1.5, 4.0
@@ -62,28 +58,23 @@ def excerpts(stored: Mapping[str, Sequence[str]], turns: Sequence[Turn]) -> list
         for line in _analysed(section, text, "")
     ]
     for turn, asked in _worth_reading(turns):
-        said = _analysed(turn.role, turn.text, asked)
+        said = _analysed(turn.role, both_ends(turn.text), both_ends(asked))
         if turn.outdated:
             said = [[each for each in line if not is_outdated(each.said, turn)] for line in said]
         lines += said
     return lines
 
 
-def _digest(*texts: str) -> bytes:
-    return blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=16).digest()
-
-
-def _size(lines: Sequence[Line]) -> int:
-    return 5 + sum(len(each.said) for line in lines for each in line)
-
-
 # A chat asks for context at every turn, and each earlier turn need only be parsed once. This
 # depends on the words alone: what is outdated, chosen and shown is worked out for each request.
-@cached(LRUCache(ANALYSED, getsizeof=_size), key=_digest, lock=Lock())
+@BriefCache
 def _analysed(origin: str, text: str, asked: str) -> Sequence[Line]:
     """`origin` is the role of a turn, or the section of a stored line."""
     if origin in ("user", "assistant"):
-        return [_line(" ".join(each.split()), origin) for each in spoken(origin, text, asked)]
+        return [
+            _line(" ".join(each.split()), origin)
+            for each in quotable_statements(origin, text, asked)
+        ]
     parts = clauses(text) if origin == "progress" else [text]
     return [[each for part in parts if (each := _excerpt(origin, part, part))]]
 

@@ -1,7 +1,7 @@
 """Choosing the excerpts that say the most in the fewest tokens."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from operator import mul
@@ -20,6 +20,7 @@ def choose(excerpts: Sequence[Excerpt], budget: int) -> list[int]:
     mentions = Counter(chain.from_iterable(excerpt.news for excerpt in excerpts))
     untold = {thing: 1 if thing[0] == "=" else 1 / count for thing, count in mentions.items()}
     chosen: dict[int, Excerpt] = {}
+    changes = _Changes(excerpts)
 
     def priority(place: int) -> tuple[int, float, int]:
         excerpt = excerpts[place]
@@ -30,21 +31,23 @@ def choose(excerpts: Sequence[Excerpt], budget: int) -> list[int]:
     queue = sorted(map(priority, range(len(excerpts))))
     while queue:
         place = -heapq.heappop(queue)[2]
-        if place in chosen or excerpts[place].tokens > budget:
+        excerpt = excerpts[place]
+        if place in chosen or excerpt.tokens > budget or _is_said_already(excerpt, chosen, untold):
             continue
         # Priorities only fall as more is told, so one that still leads when recomputed is the best.
         current = priority(place)
         if queue and current > queue[0]:
             heapq.heappush(queue, current)
-        elif not _is_said_already(excerpts[place], chosen, untold):
-            for taken in _with_changes(place, excerpts):
-                if taken in chosen:
-                    continue
-                if excerpts[taken].tokens > budget:
-                    break
-                chosen[taken] = excerpts[taken]
-                budget -= excerpts[taken].tokens
-                untold.update(dict.fromkeys(excerpts[taken].news, 0))
+            continue
+        # An old value is never kept without the new, so the new one is paid for first.
+        for taken in (changes.latest_of(place), place):
+            if taken is None or taken in chosen:
+                continue
+            if excerpts[taken].tokens > budget:
+                break
+            chosen[taken] = excerpts[taken]
+            budget -= excerpts[taken].tokens
+            untold.update(dict.fromkeys(excerpts[taken].news, 0))
     return list(chosen)
 
 
@@ -62,15 +65,40 @@ def _is_said_already(
     excerpt: Excerpt, chosen: dict[int, Excerpt], untold: dict[str, float]
 ) -> bool:
     if excerpt.section == "progress":
-        return not any(untold[thing] for thing in excerpt.news)
+        return not any(map(untold.__getitem__, excerpt.news))
     # A rule's words may all have been used before, to say the opposite.
     return any(other.text == excerpt.text for other in chosen.values())
 
 
-def _with_changes(place: int, excerpts: Sequence[Excerpt]) -> list[int]:
-    """An excerpt after its latest change, if any: an old value is never kept without the new."""
-    earlier = excerpts[place]
-    later = range(len(excerpts) - 1, place, -1)
-    suspects = [each for each in later if may_disagree(excerpts[each], earlier)][:SUSPECTS]
-    changes = (each for each in suspects if overrides(excerpts[each].text, earlier.text))
-    return [place] if (change := next(changes, None)) is None else [change, place]
+class _Changes:
+    """Finds the change of mind about an excerpt, without comparing it with every later one."""
+
+    def __init__(self, excerpts: Sequence[Excerpt]) -> None:
+        self._excerpts = excerpts
+        self._marked = {at for at, each in enumerate(excerpts) if each.corrects or each.urgency}
+        self._with_word: dict[str, set[int]] = defaultdict(set)
+        # Each is filed under one of its words, which any excerpt that has all its words has too.
+        self._filed_under: dict[str, list[int]] = defaultdict(list)
+        for place, excerpt in enumerate(excerpts):
+            for word in excerpt.words:
+                self._with_word[word].add(place)
+            self._filed_under[max(excerpt.words, default="")].append(place)
+
+    def latest_of(self, place: int) -> int | None:
+        earlier, checked = self._excerpts[place], 0
+        for other in sorted(self._related(earlier), reverse=True):
+            if other <= place or checked == SUSPECTS:
+                break
+            if may_disagree(later := self._excerpts[other], earlier):
+                checked += 1
+                if overrides(later.text, earlier.text):
+                    return other
+        return None
+
+    def _related(self, earlier: Excerpt) -> set[int]:
+        """The places of all for which `may_disagree` can hold, and of few others."""
+        sharing = [self._with_word[word] for word in earlier.words]
+        if earlier.urgency or not sharing:
+            return self._marked.union(*sharing)
+        with_fewer = map(self._filed_under.__getitem__, earlier.words)
+        return self._marked.union(set.intersection(*sharing), *with_fewer)

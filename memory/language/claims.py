@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
+from memory.language.caching import BriefCache
 from memory.language.cues import CHANGE, NEGATION, NOWADAYS, cue, is_question
 from memory.language.figures import SIZE, SUM, WHEN, Figure, figures, is_amount
 from memory.language.statements import statements
@@ -91,7 +91,7 @@ def claims(text: str) -> tuple[Claim, ...]:
     return _claims(text[:LONGEST_TEXT])
 
 
-@lru_cache(maxsize=2048)  # One statement is compared with many.
+@BriefCache  # One statement is compared with many.
 def _claims(text: str) -> tuple[Claim, ...]:
     found = []
     for statement in statements(text):

@@ -1,4 +1,4 @@
-"""What kind of thing a text says, judged by one short list of cues a language."""
+"""What kind of thing a text says, judged by cue words in Chinese and English."""
 
 import re
 
@@ -99,16 +99,6 @@ CHANGE = cue(
 )
 # A weaker sign of change: it sets the present against some past.
 NOWADAYS = cue("(?<!right )(?<!for )now|these days|nowadays|going forward", "现在|如今|[以今]后")
-_ECHO = cue("only|always|in mind|noted|prefer\\w*|allerg\\w+", "只[在会用]|记住|记下|偏好|过敏")
-PROMISE = cue(
-    r"(?:(?:i|we)(?:'ll| will|'ve| have)|will be|(?:has|have) been) (?:\w+ ){0,2}?"
-    r"(?:refund|sen[dt]|call|email|contact|ship|deliver|replac|credit|waiv|issu|arrang|book"
-    r"|cancel|escalat|schedul|reserv|follow up|get back|process|giv|appl)\w*"
-    r"|you(?:'ll| will) (?:receive|hear)|(?:i|we) (?:promise|guarantee)"
-    r"|your (?:ticket|case|reference|confirmation) (?:number|id|code)",
-    "(?:[会将]|已经?)[^，。]{0,14}(?:退[款还回]|补[发偿]|赔|发[货出送]|寄|送[达到]|联系|回电|上门|安排|处理|到账)"
-    "|已经?[为帮给][您你]|承诺|保证|工单号",
-)
 _QUESTION = re.compile(
     r"\?\W{0,6}$|^(?:what|where|when|which|who|why|how)"
     r"(?:'s| is| are| do| does| can| much| many| about)\b"
@@ -136,18 +126,15 @@ def is_question(text: str) -> bool:
     return bool(_QUESTION.search(fold(text)))
 
 
-def is_promise(text: str) -> bool:
-    """Whether a bot commits to something, and does not just echo a rule or an earlier chat."""
-    folded = fold(text)
-    found = PROMISE.search(folded)
-    if not found or is_question(text) or asks_to_recall(text) or _ECHO.search(folded):
-        return False
-    return not NEGATION.search(folded, max(0, found.start() - 1), found.end())
+def says_nothing(text: str) -> bool:
+    """Whether a chat's message is only courtesy or filler, such as "no problem, I understand".
 
-
-def is_small_talk(text: str) -> bool:
-    """Whether a text is only greeting, thanks or assent."""
+    Search has a narrower test, since there "problem" or "morning" is a fair query.
+    """
     return not content_words(text) and not asks_to_recall(text)
+
+
+is_small_talk = says_nothing
 
 
 def asks_to_recall(text: str) -> bool:

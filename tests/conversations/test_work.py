@@ -153,7 +153,7 @@ def test_a_second_worker_leaves_a_session_that_is_being_worked_on(model, say, se
 def test_threads_beyond_the_limit_do_not_wait_for_the_model(
     model, say, settle, tenant, monkeypatch
 ):
-    monkeypatch.setattr(tasks, "_places", tasks.BoundedSemaphore(1))
+    monkeypatch.setattr(tasks, "_model_slots", tasks.BoundedSemaphore(1))
     calls = []
 
     def another_thread():

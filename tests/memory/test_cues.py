@@ -6,8 +6,8 @@ from memory.language.cues import (
     asks_to_recall,
     classify,
     is_negative,
-    is_small_talk,
     is_vague,
+    says_nothing,
 )
 from memory.language.passwords import has_secret
 from memory.language.statements import statements
@@ -19,14 +19,14 @@ from memory.language.words import exact_terms
     ["thanks", "ok", "OK, thank you so much!", "好的", "嗯嗯，谢谢你啊", "👍", "no thanks", ""],
 )
 def test_courtesy_is_small_talk(text):
-    assert is_small_talk(text)
+    assert says_nothing(text)
 
 
 @pytest.mark.parametrize(
     "text", ["thanks, and my refund?", "发票", "A7731", "you remember?", "ça va"]
 )
 def test_anything_more_is_not(text):
-    assert not is_small_talk(text)
+    assert not says_nothing(text)
 
 
 @pytest.mark.parametrize(

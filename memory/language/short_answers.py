@@ -29,7 +29,7 @@ def confirmation(text: str, asked: str) -> tuple[str, str] | None:
     """The bot's question about the customer, such as "Are you a member?", and their yes or no."""
     if not (answer := _YES_OR_NO.match(text.strip())):
         return None
-    question = _last_question(asked)
+    question = last_question(asked)
     folded = fold(question)
     is_personal = _ABOUT_CUSTOMER.match(folded) and not _ABOUT_THE_CHAT.search(folded)
     return (question, answer[0]) if is_personal and not asks_for_secret(question) else None
@@ -39,7 +39,7 @@ def matter_asked(text: str, asked: str) -> str:
     """For a bare answer such as "39", what the bot had asked about the customer: "shoe size"."""
     if len(text) > SHORT_ANSWER or SELF.search(fold(text)) or is_negative(text):
         return ""
-    matter = _YOURS.search(fold(_last_question(asked)))
+    matter = _YOURS.search(fold(last_question(asked)))
     return matter_of(matter[1], beside=text) if matter and not is_requirement(text) else ""
 
 
@@ -52,6 +52,7 @@ def matter_of(text: str, *, beside: str) -> str:
     return (" " if text.isascii() else "").join(words)
 
 
-def _last_question(text: str) -> str:
+def last_question(text: str) -> str:
+    """The question that a message ends with, if it does."""
     last = "".join(statements(both_ends(text))[-1:])
     return last if len(last) <= LONGEST_QUESTION and is_question(last) else ""

@@ -1,0 +1,87 @@
+"""Which of a customer's statements tell something that is worth keeping."""
+
+import re
+
+from memory.language.claims import is_bare_correction
+from memory.language.cues import (
+    CHANGE,
+    NOWADAYS,
+    classify,
+    cue,
+    is_negative,
+    is_question,
+    is_requirement,
+)
+from memory.language.statements import without_question
+from memory.language.words import content_words, exact_terms, fold
+from memory.models import MemoryType
+from search.rarity import rarity
+
+# The weight of a text's words, where a rare word is 1 and a Chinese character is slight.
+SLIGHT, SOME, TELLING = 0.3, 0.6, 1.1
+
+_REQUEST = re.compile(r"(?:can|could|would|will) (?:you|we)\b|(?:以后)?(?:你们?)?(?:能|可|麻烦)")
+# A statement that opens so is about the listener, a mood, or something that it does not name.
+_ABOUT_ELSE = re.compile(
+    r"(?:it|its|that|this|they|those|there|you|your|what|how|sorry for"
+    r"|i'm (?:so|super|really|very|feeling)|i have a (?:quick )?question|please hurry)\b"
+    r"|[它你您]|[这那][个样些]?[很真挺太就还]|我[先再]|请尽快"
+)
+_ABOUT_SELF = cue(
+    "^my|^our|^i'm|^im|^please|(?:i|we) (?:am|have|own|live|work|use|drive|wear|pay|take|can't)",
+    "^我|^本人|^请",
+)
+# However few its words, a permission may lift a rule.
+_PERMITS = cue(
+    r"(?:you (?:can|may)|feel free to|(?:ok|okay|fine) to)(?: \w+){1,2} (?:me|my|us)",
+    "可以[再给]+我",
+)
+
+
+def assertion_in(statement: str) -> str:
+    """What a statement tells. A rule or a change can be put as a question: "Could you not…?"."""
+    folded = fold(statement)
+    if is_question(statement) and _REQUEST.match(folded):
+        if is_requirement(statement):
+            is_rule = is_negative(statement) or classify(statement)[0] == MemoryType.PREFERENCE
+            return statement if is_rule else ""
+        if CHANGE.search(folded) and exact_terms(statement):
+            return statement
+    return without_question(statement)
+
+
+def is_informative(quote: str, memory_type: str, message: str) -> bool:
+    """Whether a statement of this type, quoted from this message, is worth a memory."""
+    folded, words = fold(quote), set(content_words(quote))
+    if any(character.isdigit() for character in quote):
+        return len(words) > 1 or is_bare_correction(quote)
+    if _PERMITS.search(folded):
+        return True
+    if _ABOUT_ELSE.match(folded):
+        return is_requirement(quote) and bool(re.match("it|you|i'm|[我你您]", folded))
+    if is_requirement(quote):
+        return True
+    weight = _weight(quote)
+    if memory_type in (MemoryType.PREFERENCE, MemoryType.TASK):
+        return weight >= SLIGHT
+    if memory_type == MemoryType.FACT and _ABOUT_SELF.search(folded):
+        return weight > SLIGHT
+    # Of a long message, most sentences are only talk. A short one was sent for what it says.
+    is_the_point = 2 * len(quote) > len(message)
+    if is_the_point and (CHANGE.search(folded) or NOWADAYS.search(folded)):
+        return weight > SOME  # Missing a change would leave the old value standing alone.
+    return weight >= TELLING and (
+        is_the_point or memory_type == MemoryType.EVENT or _has_name(quote)
+    )
+
+
+def is_telling(text: str) -> bool:
+    return _weight(text) >= TELLING
+
+
+def _weight(text: str) -> float:
+    return sum(SLIGHT if len(word) == 1 else rarity(word) for word in set(content_words(text)))
+
+
+def _has_name(quote: str) -> bool:
+    return bool(re.search(r"\b(?:is|in|at|to) [A-Z]", quote))
