@@ -1,12 +1,13 @@
 import uuid
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
 from django.db import transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search import index
+from search import index, pieces
 from search.models import Entry, OutboxRow
 from search.pieces import PIECE_TOKENS, split
 from search.tokens import count_tokens
@@ -96,17 +97,29 @@ def test_a_thousand_messages_take_a_handful_of_statements(mei, django_assert_max
 
 
 def test_chinese_is_cut_at_the_ends_of_sentences():
-    pieces = split("".join(f"第{n}个包裹昨天已经送到了！对吗？是的。" for n in range(200)))
+    parts = split("".join(f"第{n}个包裹昨天已经送到了！对吗？是的。" for n in range(200)))
 
-    assert len(pieces) > 1
-    assert all(piece[-1] in "。！？" for piece in pieces)
+    assert len(parts) > 1
+    assert all(piece[-1] in "。！？" for piece in parts)
+
+
+@pytest.mark.parametrize("words", ["水壶盖滤网", "水壶盖，滤网", "1234567890", "and then "])
+def test_a_sentence_that_never_ends_reaches_the_splitter_in_stretches(words, monkeypatch):
+    splitter = Mock(wraps=pieces._splitter())
+    monkeypatch.setattr(pieces, "_splitter", lambda: splitter)
+
+    assert split(words * 4000 + "A7731")[-1].endswith("A7731")
+
+    stretches = [call.args[0] for call in splitter.chunks.call_args_list]
+    assert "".join(stretches) == words * 4000 + "A7731"
+    assert max(map(len, stretches)) < 5000
 
 
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=8), st.integers(1, 60))
 def test_pieces_fit_and_lose_no_word(phrases, repeats):
     text = " ".join(f"{phrase} w{n}w" for n, phrase in enumerate(phrases * repeats))
 
-    pieces = split(text)
+    parts = split(text)
 
-    assert all(count_tokens(piece) <= PIECE_TOKENS for piece in pieces)
-    assert all(f"w{n}w" in "".join(pieces) for n in range(len(phrases) * repeats))
+    assert all(count_tokens(piece) <= PIECE_TOKENS for piece in parts)
+    assert all(f"w{n}w" in "".join(parts) for n in range(len(phrases) * repeats))
