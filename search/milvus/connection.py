@@ -66,6 +66,7 @@ def _client(uri: str) -> Any:
         for method, seconds in [
             ("", CALL_SECONDS),
             ("Connect", CONNECT_SECONDS),
+            ("GetVersion", CONNECT_SECONDS),
             ("Search", settings.MILVUS_SEARCH_TIMEOUT),
         ]
     ]

@@ -7,6 +7,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import TypeVar
 
+import numpy as np
 from django.conf import settings
 
 from search.milvus.collections import METRIC
@@ -26,7 +27,7 @@ EF_A_HIT = 8
 
 def search(
     collection: Collection,
-    vector: Sequence[float],
+    vector: np.ndarray,
     *,
     owner: str,
     sources: Iterable[str],
@@ -50,7 +51,7 @@ def search(
     [hits] = call(
         "search",
         collection.name,
-        [vector],
+        [vector.tolist()],  # pymilvus packs an array far more slowly.
         filter=" and ".join(conditions),
         limit=limit,
         partition_names=list(homes),

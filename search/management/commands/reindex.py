@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from tqdm import tqdm
 
@@ -28,13 +29,16 @@ class Command(ActionCommand):
                     self.reindex(each.name, model)
                 except VectorsUnavailable as error:
                     raise CommandError(f"{error} Run this again to go on from here.") from None
+        if model and model != settings.EMBEDDING_MODEL and not tenant:
+            self.stdout.write(f"Now set JIDE_EMBEDDING_MODEL={model} and restart.")
 
     def reindex(self, name: str, model: str | None) -> None:
         rebuild.reindex(model)
-        with tqdm(desc=name, unit=" entries", leave=False) as bar:
+        with tqdm(desc=name, unit=" entries", leave=False, disable=None) as bar:
             before = 0
             for left in writer.catch_up():
-                if left > before:  # Filling has ended, and the check has begun.
+                if left > before:
+                    bar.set_description(f"{name}, checking" if before else f"{name}, filling")
                     bar.reset(total=left)
                 else:
                     bar.update(before - left)
