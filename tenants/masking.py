@@ -6,6 +6,9 @@ only if its format and checksum are valid and the conversation calls it a card o
 
 import re
 import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from phonenumbers import PhoneNumberMatcher
@@ -39,6 +42,7 @@ _LABEL = re.compile(
 _CLAUSE_END = re.compile(r"[,;!?，。；！？\n]|\.\s")
 
 _LONG_NUMBER = re.compile(r"[\d*](?: ?[\d*]){12,}")
+_MASKED = re.compile(r"\*{9}(\d{3}[\dX])")
 _IMAGE = re.compile(r"data:image/[\w.+-]+;base64,")
 
 _GAP = r"(?:[ .\-\u00a0\u2010-\u2013\u3000\uff0d]{1,2})"
@@ -75,27 +79,69 @@ def mask(value: Any, *, after: str = "") -> Any:
 
 
 def _mask_text(text: str, after: str) -> str:
-    def replace(match: re.Match[str]) -> str:
+    tenant = current_tenant()
+    for shape in _SHAPES if tenant.mask_cards_and_ids else ():
+        text = shape.sub(_Numbers(text, after).mask, text)
+    return _mask_contacts(text, after) if tenant.mask_contacts else text
+
+
+class _Numbers:
+    """Judges the long numbers of one text. Its words are read once, however many there are."""
+
+    def __init__(self, text: str, after: str) -> None:
+        self.text, self.after = text, after
+
+    def mask(self, match: re.Match[str]) -> str:
         number = re.sub(_GAP, "", unicodedata.normalize("NFKC", match[0])).upper()
         if kinds := _could_be(number):
-            called = _called(match.string, *match.span(), after)
-            if kinds & called or (not called and _last_four(number) in after):  # An echo of one.
+            called = self._called(*match.span())
+            is_echo = not called and number[-4:] in self._masked_before
+            if kinds & called or is_echo:
                 return _last_four(number)
         return match[0]
 
-    tenant = current_tenant()
-    for shape in _SHAPES if tenant.mask_cards_and_ids else ():
-        text = shape.sub(replace, text)
-    return _mask_contacts(text, after) if tenant.mask_contacts else text
+    def _called(self, start: int, end: int) -> set[str]:
+        """What the nearest words call a number: those of its clause, or else those further off."""
+        labels = self._own_labels
+        place = bisect_left(labels, start, key=re.Match.start)
+        before = [m for m in labels[max(0, place - 1) : place] if m.start() >= start - REACH]
+        behind = [m for m in labels[place : place + 1] if m.end() <= end + REACH]
+        question_end, question = self._question_labels
+        return (
+            _kinds(m for m in before if not _CLAUSE_END.search(self.text, m.end(), start))
+            or _kinds(m for m in behind if not _CLAUSE_END.search(self.text, end, m.start()))
+            or _kinds(before)
+            or question_end
+            or _kinds(behind)
+            or question
+        )
+
+    @cached_property
+    def _own_labels(self) -> list[re.Match[str]]:
+        return list(_LABEL.finditer(self.text))
+
+    @cached_property
+    def _question_labels(self) -> tuple[set[str], set[str]]:
+        """Those after the question's last long number, which earlier ones were about, and all."""
+        question = self.after[-REACH * 4 :]
+        return _labels(_LONG_NUMBER.split(question)[-1]), _labels(question)
+
+    @cached_property
+    def _masked_before(self) -> set[str]:
+        """The last four of each number that was masked in the turn before."""
+        return set(_MASKED.findall(self.after))
 
 
 def _mask_contacts(text: str, after: str) -> str:
     text = _EMAIL.sub("[e-mail]", text)
     for region in _PHONE_REGIONS:
-        for phone in reversed(list(PhoneNumberMatcher(text, region))):
+        pieces, done = [], 0
+        for phone in PhoneNumberMatcher(text, region):
             if not _is_order(text, phone.start, phone.end, after):
                 digits = re.sub(r"\D", "", phone.raw_string)
-                text = text[: phone.start] + _last_four(digits) + text[phone.end :]
+                pieces += [text[done : phone.start], _last_four(digits)]
+                done = phone.end
+        text = "".join(pieces) + text[done:]
     return text
 
 
@@ -104,30 +150,20 @@ def _could_be(number: str) -> set[str]:
     return {kind for kind, valid in (("card", is_card), ("id", ric.is_valid(number))) if valid}
 
 
-def _called(text: str, start: int, end: int, after: str) -> set[str]:
-    """What the nearest words call a number: those of its clause, or else those further off."""
-    before, behind = text[max(0, start - REACH) : start], text[end : end + REACH]
-    number, question = text[start:end], after[-REACH * 4 :]
-    nearest = (
-        _labels(_CLAUSE_END.split(before)[-1] + number)[-1:]
-        or _labels(_CLAUSE_END.split(behind)[0])[:1]
-        or _labels(before)[-1:]
-        or _labels(_LONG_NUMBER.split(question)[-1])  # Earlier words were about that number.
-        or _labels(behind)[:1]
-        or _labels(question)
-    )
-    return set(nearest)
-
-
 def _is_order(text: str, start: int, end: int, after: str) -> bool:
     """Whether a number directly follows words such as "order number", or alone answers them."""
     number = text[start:end]
-    lead = after[-REACH:] if text.strip() == number else text[max(0, start - 24) : start]
-    return set(_labels(lead + number)) == {"other"} and not _PHONE_WORDS.search(lead)
+    is_alone = len(text) < REACH and text.strip() == number
+    lead = after[-REACH:] if is_alone else text[max(0, start - 24) : start]
+    return _labels(lead + number) == {"other"} and not _PHONE_WORDS.search(lead)
 
 
-def _labels(text: str) -> list[str]:
-    return [str(match.lastgroup) for match in _LABEL.finditer(text)]
+def _labels(text: str) -> set[str]:
+    return _kinds(_LABEL.finditer(text))
+
+
+def _kinds(labels: Iterable[re.Match[str]]) -> set[str]:
+    return {str(label.lastgroup) for label in labels}
 
 
 def _last_four(number: str) -> str:

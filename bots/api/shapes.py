@@ -1,6 +1,5 @@
 """What the search, context and memories routes take and give."""
 
-import math
 from typing import Any
 
 from rest_framework import serializers
@@ -14,11 +13,11 @@ from memory.models.memory import MAX_CONTENT
 from search.models import Source
 from search.retrieval import QUERY_TOKENS
 from tenants.api.base import dump
-from tenants.api.fields import ExternalId, Metadata, Owned, PageQuery, Strict, Text, Time
+from tenants.api.fields import ExternalId, List, Metadata, Owned, PageQuery, Strict, Text, Time
 from tenants.models.tenant import MAX_WINDOW
 
 
-class Choices(serializers.ListField):
+class Choices(List):
     """Several of a few names. One alone may be given as a string."""
 
     def __init__(self, choices: list[str], **kwargs: Any) -> None:
@@ -37,11 +36,6 @@ class MemoryFields(Strict):
     expires_at = Time(required=False, allow_null=True)
     metadata = Metadata(required=False)
 
-    def validate_importance(self, importance: float) -> float:
-        if math.isnan(importance):  # The string "nan" parses, and is outside no range.
-            raise serializers.ValidationError("Give a number from 0 to 1.")
-        return importance
-
 
 class NewMemory(Owned, MemoryFields):
     content = Text(max_length=MAX_CONTENT)
@@ -58,8 +52,8 @@ class MemoriesQuery(Owned, PageQuery):
 
 class Feedback(Strict):
     user_id = ExternalId()
-    used = serializers.ListField(child=serializers.UUIDField(), default=list, max_length=100)
-    wrong = serializers.ListField(child=serializers.UUIDField(), default=list, max_length=100)
+    used = List(child=serializers.UUIDField(), default=list, max_length=100)
+    wrong = List(child=serializers.UUIDField(), default=list, max_length=100)
 
 
 class Adoption(serializers.Serializer):

@@ -18,6 +18,8 @@ from tenants.text import storable
 
 logger = logging.getLogger(__name__)
 
+MAX_MESSAGE = 500
+
 
 class Conflict(exceptions.APIException):
     status_code = 409
@@ -76,7 +78,8 @@ def _first_fault(detail: Any, path: tuple[str, ...] = ()) -> tuple[str | None, A
 
 
 def _body(code: str | None, message: str, field: str | None = None) -> dict[str, Any]:
-    return storable({"error": {"code": code or "invalid", "field": field, "message": str(message)}})
+    message = str(message)[:MAX_MESSAGE]  # It may quote the caller's input.
+    return storable({"error": {"code": code or "invalid", "field": field, "message": message}})
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -55,7 +55,7 @@ class Time(serializers.DateTimeField):
     """ISO 8601 or Unix seconds. A time with no offset is in the tenant's zone."""
 
     default_error_messages = {
-        "invalid": "Give a time as ISO 8601 or Unix seconds.",
+        "invalid": "Give a time as ISO 8601 or Unix seconds. In a URL, write + as %2B.",
         "range": "Give a time from 1970 to 9000. Unix times are in seconds, not milliseconds.",
     }
 
@@ -79,6 +79,21 @@ class Time(serializers.DateTimeField):
         if not 1970 <= moment.year <= 9000:
             self.fail("range")
         return moment
+
+
+class List(serializers.ListField):
+    """Checks its length first and stops at the first fault, where DRF would collect them all."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        if self.max_length is not None and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        items = []
+        for index, item in enumerate(data):
+            try:
+                items.append(self.child.run_validation(item))
+            except serializers.ValidationError as error:
+                raise serializers.ValidationError({str(index): error.detail}) from None
+        return items
 
 
 @extend_schema_field({"type": "object", "additionalProperties": True})

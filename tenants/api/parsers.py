@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
@@ -14,6 +15,8 @@ from rest_framework.request import Request
 
 MAX_DEPTH = 32
 _TOO_DEEP = f"JSON may nest {MAX_DEPTH} levels deep."
+MAX_VALUES = 500_000  # An empty object is two bytes to send, and about a hundred to hold.
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class BoundedJSONParser(JSONParser):
@@ -23,6 +26,7 @@ class BoundedJSONParser(JSONParser):
         body = stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise RequestDataTooBig
+        _check_count(body)
         try:
             data = json.loads(body, parse_float=_finite, parse_constant=_finite)
         except RecursionError:
@@ -47,6 +51,15 @@ def _finite(literal: str) -> float:
     if not math.isfinite(number := float(literal)):
         raise ValueError("numbers must be finite")
     return number
+
+
+def _check_count(body: bytes) -> None:
+    def is_too_many(text: bytes) -> bool:
+        return sum(map(text.count, (b",", b"[", b"{"))) > MAX_VALUES
+
+    # Commas in strings do not count. A value has two strings at most: its key and itself.
+    if is_too_many(body) and is_too_many(_STRING.sub(b"", body, 2 * MAX_VALUES)):
+        raise ParseError(f"JSON may hold {MAX_VALUES:,} values.")
 
 
 def _check_depth(data: Any) -> None:

@@ -13,7 +13,7 @@ MIN_WINDOW, MAX_WINDOW = 200, 1_000_000
 
 
 def validate_time_zone(name: str) -> None:
-    if name not in available_timezones():
+    if name not in available_timezones() - {"localtime"}:  # That one differs by server.
         raise ValidationError(_("Give a time zone by its IANA name, such as Asia/Shanghai."))
 
 

@@ -1,9 +1,12 @@
+from unittest.mock import Mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from stdnum import luhn
 
 from memory.models import Memory, Triple
+from tenants import masking
 from tenants.masking import mask
 from tests.support.chats import close, from_bot
 
@@ -126,6 +129,14 @@ def test_contacts_are_masked_only_if_the_tenant_chooses(tenant, question, said, 
     assert mask(said, after=question) == said
     tenant.mask_contacts = True
     assert mask(said, after=question) == masked
+
+
+def test_a_texts_words_are_read_once_however_many_numbers_it_has(tenant, monkeypatch):
+    label = Mock(wraps=masking._LABEL)
+    monkeypatch.setattr(masking, "_LABEL", label)
+
+    assert mask(f"card {CARD}, " * 1000) == f"card {MASKED_CARD}, " * 1000
+    assert label.finditer.call_count < 10
 
 
 def test_a_tenant_may_keep_cards(tenant):
