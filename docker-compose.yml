@@ -1,8 +1,11 @@
 # Copy .env.example to .env and fill it in. docs/operations.md has the rest.
 name: jide
 
+x-logging: &logging {driver: local} # Unlike the default, it rotates its files.
+
 x-jide: &jide
   build: .
+  logging: *logging
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -28,9 +31,10 @@ x-running: &running
 
 x-store: &store
   restart: unless-stopped
+  logging: *logging
   networks: [stores]
 
-x-often: &often
+x-healthcheck: &healthcheck
   interval: 5s
   timeout: 10s
   retries: 6
@@ -48,7 +52,7 @@ services:
     command: [web, --host=0.0.0.0]
     ports: ["${WEB_ADDRESS:-127.0.0.1:8000}:8000"]
     healthcheck:
-      <<: *often
+      <<: *healthcheck
       test:
         - CMD
         - python
@@ -83,7 +87,7 @@ services:
     stop_grace_period: 1m
     volumes: ["postgres:/var/lib/postgresql"]
     healthcheck:
-      <<: *often
+      <<: *healthcheck
       # By TCP, since the server that sets up a new database listens on the socket alone.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=jide]
 
@@ -95,7 +99,7 @@ services:
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?see .env.example}
     healthcheck:
-      <<: *often
+      <<: *healthcheck
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
 
   milvus:
@@ -103,9 +107,11 @@ services:
     image: milvusdb/milvus:v2.6.16
     command: [milvus, run, standalone]
     security_opt: ["seccomp:unconfined"] # As in Milvus's own compose file.
+    user: root # Some of its images name another user, who cannot write to a new volume.
     environment:
       ETCD_ENDPOINTS: etcd:2379
       MINIO_ADDRESS: minio:9000
+      MINIO_REGION: us-east-1
       MINIO_ACCESS_KEY_ID: milvus
       MINIO_SECRET_ACCESS_KEY: ${MINIO_PASSWORD:?see .env.example}
       MQ_TYPE: woodpecker
@@ -116,7 +122,7 @@ services:
       etcd: {condition: service_healthy}
       minio: {condition: service_healthy}
     healthcheck:
-      <<: *often
+      <<: *healthcheck
       test: [CMD, curl, --fail, "http://localhost:9091/healthz"]
 
   etcd:
@@ -131,7 +137,7 @@ services:
       - --auto-compaction-retention=1000
     volumes: ["etcd:/etcd"]
     healthcheck:
-      <<: *often
+      <<: *healthcheck
       test: [CMD, etcdctl, endpoint, health]
 
   minio:
@@ -143,7 +149,7 @@ services:
       MINIO_ROOT_PASSWORD: ${MINIO_PASSWORD:?see .env.example}
     volumes: ["minio:/data"]
     healthcheck:
-      <<: *often
+      <<: *healthcheck
       test: [CMD, curl, --fail, "http://localhost:9000/minio/health/live"]
 
 networks:

@@ -10,7 +10,7 @@ from pathlib import Path
 NICENESS = 5  # A third of a request's share. Much less would stop indexing under steady load.
 
 
-def shed_unused() -> None:
+def drop_unused_imports() -> None:
     """Call before a web or worker process loads its models. Saves about 90 MB."""
     from bpe_openai import registry
 
@@ -31,7 +31,7 @@ def release_freed_memory() -> None:
         trim(0)
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Let requests have the processor first. Threads that begin after this inherit it."""
     os.nice(NICENESS)
     # Linux may share the processor between sessions, and apply niceness only within each.

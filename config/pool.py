@@ -1,4 +1,4 @@
-"""The worker's threads, which serve tenants in turn."""
+"""Celery's thread pool, made to serve tenants in turn where it would serve tasks in order."""
 
 import os
 import threading
@@ -17,25 +17,25 @@ from config.threads import ElasticThreads
 Job = Callable[[], object]
 
 
-class Turns:
-    """Waiting jobs, in one line for each tenant, so that no backlog holds up another's."""
+class TenantQueues:
+    """Waiting jobs, in one queue for each tenant, so that no backlog holds up another's."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, dict[str, Job]] = {}
+        self._queues: dict[str, dict[str, Job]] = {}
         self._lock = threading.Lock()
 
     def add(self, tenant: str, name: str, job: Job) -> bool:
         """False if that job is waiting already: every sweep asks again for what is still owed."""
         with self._lock:
-            return self._lines.setdefault(tenant, {}).setdefault(name, job) is job
+            return self._queues.setdefault(tenant, {}).setdefault(name, job) is job
 
     def take(self) -> Job:
         with self._lock:
-            tenant = next(iter(self._lines))
-            line = self._lines.pop(tenant)
-            job = line.pop(next(iter(line)))
-            if line:
-                self._lines[tenant] = line
+            tenant = next(iter(self._queues))
+            queue = self._queues.pop(tenant)
+            job = queue.pop(next(iter(queue)))
+            if queue:
+                self._queues[tenant] = queue  # Now last in the order of tenants.
             return job
 
 
@@ -47,20 +47,20 @@ class FairPool(thread.TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.executor = ElasticThreads(self.limit)
-        self.turns = Turns()
+        self.queues = TenantQueues()
 
     def on_apply(self, target: Any, args: Any, kwargs: Any, **hooks: Any) -> None:  # type: ignore[override]
         task, _, request = args[:3]
         ids = request["args"]  # A tenant's task names the tenant first.
         accept, finish = hooks["accept_callback"], hooks["callback"]
         job = partial(apply_target, target, args, kwargs, finish, accept)
-        if self.turns.add(str(ids[:1]), f"{task}{ids}", job):
+        if self.queues.add(str(ids[:1]), f"{task}{ids}", job):
             self.executor.submit(self._run_next)
-        else:
+        else:  # Tell Celery that the repeat has succeeded, so that it is acknowledged.
             accept(os.getpid(), time.monotonic())
             finish((False, None, 0.0))
 
     def _run_next(self) -> None:
-        job = self.turns.take()
+        job = self.queues.take()
         close_old_connections()  # As before a request: replace one that Postgres has dropped.
         job()

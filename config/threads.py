@@ -61,7 +61,7 @@ class ElasticThreads(Executor):
     def _run_next(self) -> bool:
         with self._lock:
             while not self._jobs:
-                if self._closed or not self._rest():
+                if self._closed or not self._wait_for_job():
                     self._threads.remove(threading.current_thread())
                     return False
             future, job = self._jobs.popleft()
@@ -72,8 +72,8 @@ class ElasticThreads(Executor):
                 future.set_exception(error)
         return True
 
-    def _rest(self) -> bool:
-        """Wait to be called, without the lock. False if this thread is not needed any more."""
+    def _wait_for_job(self) -> bool:
+        """Let go of the lock while waiting. False if this thread is not needed any more."""
         called = threading.Event()
         self._idle.append(called)
         self._lock.release()

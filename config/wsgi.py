@@ -46,7 +46,7 @@ class Application(WSGIHandler):
 def warmed_up() -> Application:
     """The application, with all that a first request would wait for already loaded."""
     load_tasks()
-    footprint.shed_unused()
+    footprint.drop_unused_imports()
     reverse("schema")  # Imports every view.
     warm_up()
     probes.milvus()

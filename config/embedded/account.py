@@ -43,7 +43,7 @@ def run_inside(folder: Path, uid: int) -> dict[str, Any]:
     return {"cwd": folder, "env": environment, **_account(uid)}
 
 
-def within_reach(install: Path) -> Path:
+def runnable_copy(install: Path) -> Path:
     """`install`, or a public copy of it when it lies under a private folder such as /root."""
     if not is_root() or _can_run(install):
         return install

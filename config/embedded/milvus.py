@@ -4,12 +4,12 @@ import os
 import signal
 import socket
 
-from config.embedded.process import PYTHON, Part
+from config.embedded.process import PYTHON, Child
 from config.settings.paths import EMBEDDED_MILVUS_URI, MILVUS_DIR
 
 
-def server() -> Part:
-    return Part(
+def server() -> Child:
+    return Child(
         "milvus",
         [*PYTHON, "config.embedded.milvus_server", str(MILVUS_DIR), EMBEDDED_MILVUS_URI],
         stop_signal=signal.SIGINT,  # The only signal on which it closes its files.

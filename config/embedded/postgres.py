@@ -9,7 +9,7 @@ from pathlib import Path
 from django.core.management import CommandError
 
 from config.embedded import account
-from config.embedded.process import Part
+from config.embedded.process import Child
 from config.settings.paths import POSTGRES_DIR
 
 INSTALL = Path(
@@ -39,10 +39,10 @@ SETTINGS = {
 }
 
 
-def server(**overrides: str) -> Part:
-    programs = account.within_reach(INSTALL) / "bin"
+def server(**overrides: str) -> Child:
+    programs = account.runnable_copy(INSTALL) / "bin"
     flags = [f"--{name}={value}" for name, value in {**SETTINGS, **overrides}.items()]
-    return Part(
+    return Child(
         "postgres",
         [str(programs / "postgres"), *flags],
         stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.

@@ -1,4 +1,4 @@
-"""A child process that does not outlive its purpose."""
+"""Child processes that end with their parent, or else are found and ended by the next start."""
 
 import ctypes
 import os
@@ -23,7 +23,9 @@ PR_SET_PDEATHSIG = 1
 
 
 @dataclass
-class Part:
+class Child:
+    """A program that can be started again and again. Its process id is kept in a file."""
+
     name: str
     command: Sequence[str]
     stop_signal: signal.Signals = signal.SIGTERM
@@ -38,20 +40,20 @@ class Part:
     def start(self) -> None:
         self.stop()
         self.prepare()
-        # In a session of its own it misses the terminal's Ctrl-C, so parts stop in our order.
+        # In a session of its own it misses the terminal's Ctrl-C, so children stop in our order.
         self.process = subprocess.Popen(
             self.command,
             stdin=subprocess.DEVNULL,
             stdout=self.output,
             start_new_session=True,
             umask=0o077,
-            preexec_fn=self._follow_parent,
+            preexec_fn=self._end_with_parent,
             **self.options,
         )
         record(self.name, self.process.pid)
 
     def run(self) -> str:
-        """Run to the end, and return the output. A failure ends us too: the part has said why."""
+        """Run to the end, and return the output. A failure ends us too: the child has said why."""
         try:
             self.start()
             assert self.process
@@ -80,7 +82,7 @@ class Part:
                 process.send_signal(self.stop_signal)
 
     def stop(self) -> None:
-        """Stop this part, even if it was started by a supervisor that has since been killed."""
+        """Stop this child, even if it was started by a supervisor that has since been killed."""
         self.ask_to_stop()
         while process := recorded(self.name):
             if time.monotonic() > self._deadline:
@@ -95,7 +97,7 @@ class Part:
         self.process, self._deadline = None, 0
         forget(self.name)
 
-    def _follow_parent(self) -> None:
+    def _end_with_parent(self) -> None:
         signal.signal(self.stop_signal, signal.SIG_DFL)  # A shell's `&` leaves SIGINT ignored.
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(self.stop_signal))
@@ -103,16 +105,16 @@ class Part:
 
 def record(name: str, pid: int | None = None) -> None:
     process = psutil.Process(pid or os.getpid())
-    (RUN_DIR / f"{name}.pid").write_text(f"{process.pid}\n{_birth(process)}\n")
+    (RUN_DIR / f"{name}.pid").write_text(f"{process.pid}\n{_start_time(process)}\n")
 
 
 def recorded(name: str) -> psutil.Process | None:
     """The live process of that name. Its start time tells it from one that reused the id."""
     with suppress(FileNotFoundError, ValueError, psutil.Error):
-        pid, birth = (RUN_DIR / f"{name}.pid").read_text().split()
+        pid, start_time = (RUN_DIR / f"{name}.pid").read_text().split()
         process = psutil.Process(int(pid))
         # In a container with no init, nothing collects an orphan, so it stays a zombie.
-        if _birth(process) == birth and process.status() != psutil.STATUS_ZOMBIE:
+        if _start_time(process) == start_time and process.status() != psutil.STATUS_ZOMBIE:
             return process
     return None
 
@@ -121,7 +123,7 @@ def forget(name: str) -> None:
     (RUN_DIR / f"{name}.pid").unlink(missing_ok=True)
 
 
-def _birth(process: psutil.Process) -> str:
+def _start_time(process: psutil.Process) -> str:
     # Linux derives a start time from the boot time, which moves whenever the clock is set.
     since = psutil.boot_time() if sys.platform == "linux" else 0
     return f"{process.create_time() - since:.2f}"

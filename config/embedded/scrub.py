@@ -10,11 +10,11 @@ WAIT_SECONDS = 120
 
 
 def scrub_postgres() -> None:
-    _outlast_open_transactions()  # One of them may be an ANALYZE that sampled erased rows.
+    _wait_for_open_transactions()  # One of them may be an ANALYZE that sampled erased rows.
     # ANALYZE alone would keep the sampled values of a table that is now empty.
     _run("DELETE FROM pg_statistic")
     _run("DELETE FROM pg_statistic_ext_data")
-    _outlast_open_transactions()
+    _wait_for_open_transactions()
     _run("VACUUM (FULL, ANALYZE)")  # Every table and index, the queue and the catalogs included.
 
     last_old_segment = _run("SELECT pg_walfile_name(pg_current_wal_insert_lsn())")
@@ -24,7 +24,7 @@ def scrub_postgres() -> None:
         raise CommandError("Postgres still keeps its old log, perhaps for a replication slot.")
 
 
-def _outlast_open_transactions() -> None:
+def _wait_for_open_transactions() -> None:
     """VACUUM copies any deleted row that a transaction begun before the deletion could see."""
     now = _run("SELECT pg_current_xact_id()::xid::text")
     older = """

@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 from kombu import pools
 
 from config.embedded import milvus, postgres, process
-from config.embedded.process import Part
+from config.embedded.process import Child
 from config.settings.paths import DATA_DIR, RUN_DIR, RUNS_MILVUS, RUNS_POSTGRES
 
-HOST = "host"  # The record of the `jide serve` whose stores are ready for others to use.
+SERVE = "serve"  # The record of the `jide serve` whose stores are ready for others to use.
 PREPARATION = "preparation"
-COMMAND_SECONDS = 60
+COMMAND_SECONDS = 60  # How long to wait for a command that runs the stores by itself.
 
 
 @contextmanager
@@ -36,36 +36,36 @@ def reserved() -> Iterator[None]:
 
 
 @contextmanager
-def running(**postgres_settings: str) -> Iterator[list[Part]]:
+def running(**postgres_settings: str) -> Iterator[list[Child]]:
     """Run whichever stores no setting points elsewhere. The caller holds the folder's lock."""
-    parts = [milvus.server()] if RUNS_MILVUS else []
-    parts += [postgres.server(**postgres_settings)] if RUNS_POSTGRES else []
+    children = [milvus.server()] if RUNS_MILVUS else []
+    children += [postgres.server(**postgres_settings)] if RUNS_POSTGRES else []
     with ExitStack() as stack:
-        for part in parts:
-            stack.callback(part.stop)
-            part.start()
+        for child in children:
+            stack.callback(child.stop)
+            child.start()
         stack.callback(connections.close_all)
         stack.callback(pools.reset)  # Celery's connections to the broker.
-        for part in parts:
-            part.wait_until_ready()
-        yield parts
+        for child in children:
+            child.wait_until_ready()
+        yield children
 
 
 @contextmanager
 def shared() -> Iterator[None]:
     """Let commands use the stores that this process runs."""
-    process.record(HOST)
+    process.record(SERVE)
     try:
         yield
     finally:
-        process.forget(HOST)
+        process.forget(SERVE)
 
 
 @contextmanager
 def available(*, migrate: bool) -> Iterator[None]:
     """The stores of `jide serve` if it is running, or else stores started for this block."""
     with ExitStack() as stack:
-        while (RUNS_POSTGRES or RUNS_MILVUS) and not _are_lent():
+        while (RUNS_POSTGRES or RUNS_MILVUS) and not _are_shared():
             try:
                 stack.enter_context(FileLock(RUN_DIR / "stores.lock", timeout=0))
             except Timeout:  # Another command has them, or `jide serve` is still starting.
@@ -78,9 +78,9 @@ def available(*, migrate: bool) -> Iterator[None]:
         yield
 
 
-def _are_lent() -> bool:
-    """`jide serve` lends its stores to its preparation, and to others once they are migrated."""
-    return bool(process.recorded(HOST)) or process.recorded(PREPARATION) == psutil.Process()
+def _are_shared() -> bool:
+    """`jide serve` shares its stores with its preparation, and with others after that."""
+    return bool(process.recorded(SERVE)) or process.recorded(PREPARATION) == psutil.Process()
 
 
 def apply_migrations() -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from config.embedded.process import Part
+from config.embedded.process import Child
 
 logger = logging.getLogger(__name__)
 
-RESTART_SECONDS = 2  # The least time between two starts of a part that keeps dying.
+RESTART_SECONDS = 2  # The least time between two starts of a child that keeps dying.
 
 
 @contextmanager
@@ -33,25 +33,25 @@ def until_stopped() -> Iterator[None]:
 
 
 @contextmanager
-def started(parts: list[Part]) -> Iterator[None]:
+def started(children: list[Child]) -> Iterator[None]:
     try:
-        for part in parts:
-            part.start()
+        for child in children:
+            child.start()
         yield
     finally:
-        for part in parts:
-            part.ask_to_stop()
-        for part in parts:
-            part.stop()
+        for child in children:
+            child.ask_to_stop()
+        for child in children:
+            child.stop()
 
 
-def keep_alive(parts: list[Part]) -> NoReturn:
+def keep_alive(children: list[Child]) -> NoReturn:
     restarted: dict[str, float] = {}
     while True:
-        for part in parts:
-            rested = time.monotonic() > restarted.get(part.name, 0) + RESTART_SECONDS
-            if rested and not part.is_running():
-                logger.warning("The %s process ended, and is being restarted.", part.name)
-                restarted[part.name] = time.monotonic()
-                part.start()
+        for child in children:
+            may_restart = time.monotonic() > restarted.get(child.name, 0) + RESTART_SECONDS
+            if may_restart and not child.is_running():
+                logger.warning("The %s process ended, and is being restarted.", child.name)
+                restarted[child.name] = time.monotonic()
+                child.start()
         time.sleep(0.2)

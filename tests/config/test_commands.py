@@ -36,12 +36,14 @@ def test_a_small_command_loads_no_model_and_no_client_of_one(jide):
 
 def test_the_doctor_names_each_thing_to_fix(jide, tmp_path):
     (tmp_path / "file").touch()
+    (tmp_path / "data/milvus").mkdir(parents=True)
 
     result = jide(
         "doctor",
         JIDE_DATABSE_URL="postgres:///jide",
         JIDE_SERVICE_HOST="set by Kubernetes",
         JIDE_SECRET_KEY="short",
+        JIDE_MILVUS_URI=f"unix:{tmp_path}/milvus.sock",
         JIDE_ERASURE_LEDGER=str(tmp_path / "file/erasures.jsonl"),
         JIDE_BROKER_URL=f"redis+socket://{tmp_path}/redis.sock",
     )
@@ -50,7 +52,9 @@ def test_the_doctor_names_each_thing_to_fix(jide, tmp_path):
     for advice in [
         "did you mean JIDE_DATABASE_URL?",
         "JIDE_SECRET_KEY needs",
+        "milvus is not used",
         "check JIDE_ERASURE_LEDGER",
+        "Check JIDE_MILVUS_URI",
         "Check JIDE_BROKER_URL",
         "start `jide serve`",
     ]:

@@ -8,7 +8,7 @@ from kombu import Connection
 from kombu.exceptions import OperationalError
 
 from config import broker, threads
-from config.pool import Turns
+from config.pool import TenantQueues
 from tenants import background, tasks
 from tenants.models import Tenant
 from tenants.scope import current_tenant
@@ -17,20 +17,20 @@ from tests.support.live import eventually
 
 
 def test_one_tenants_backlog_does_not_hold_up_anothers():
-    turns = Turns()
+    queues = TenantQueues()
     for tenant, name in [("big", "a"), ("big", "b"), ("big", "c"), ("small", "z")]:
-        turns.add(tenant, name, lambda name=name: name)
+        queues.add(tenant, name, lambda name=name: name)
 
-    assert [turns.take()() for _ in range(4)] == ["a", "z", "b", "c"]
+    assert [queues.take()() for _ in range(4)] == ["a", "z", "b", "c"]
 
 
 def test_a_task_waits_only_once_but_may_be_asked_for_again_once_it_has_begun():
-    turns = Turns()
+    queues = TenantQueues()
 
-    assert turns.add("shop", "index", lambda: None)
-    assert not turns.add("shop", "index", lambda: None)
-    turns.take()
-    assert turns.add("shop", "index", lambda: None)
+    assert queues.add("shop", "index", lambda: None)
+    assert not queues.add("shop", "index", lambda: None)
+    queues.take()
+    assert queues.add("shop", "index", lambda: None)
 
 
 def test_a_failed_publish_is_the_error_that_nudges_expect(monkeypatch, tmp_path):

@@ -14,16 +14,16 @@ from tests.support.live import eventually, free_port
 from tests.support.model import Answer, ScriptedModel, proposal
 
 
-def kill(live, part, *, with_children):
+def kill(live, name, *, with_children):
     """Kill a process of `jide serve`, and wait until it has been replaced."""
-    victim = psutil.Process(live.pid(part))
+    victim = psutil.Process(live.pid(name))
     for process in [victim, *(victim.children() if with_children else [])]:
         with suppress(ProcessLookupError):
             os.kill(process.pid, signal.SIGKILL)
 
     def replaced():
         with suppress(FileNotFoundError, IndexError):
-            return live.pid(part) != victim.pid
+            return live.pid(name) != victim.pid
 
     eventually(replaced)
 

@@ -113,9 +113,9 @@ class Live:
             self.process.terminate()
             self.process.wait(120)
 
-    def pid(self, part):
+    def pid(self, name):
         """The process id of web, worker, postgres or milvus."""
-        return int((self.data_dir / f"run/{part}.pid").read_text().split()[0])
+        return int((self.data_dir / f"run/{name}.pid").read_text().split()[0])
 
     def run(self, *arguments, check=True):
         """Run a `jide` command on this server's data, and return the finished process."""

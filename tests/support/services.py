@@ -8,8 +8,8 @@ from tenants.background import load_tasks
 
 @pytest.fixture(scope="session")
 def services(django_db_blocker):
-    """The running parts by name. Tests commit for real, and keep apart by tenant."""
+    """The running children by name. Tests commit for real, and keep apart by tenant."""
     load_tasks()
-    with django_db_blocker.unblock(), stores.running(fsync="off") as parts, stores.shared():
+    with django_db_blocker.unblock(), stores.running(fsync="off") as children, stores.shared():
         stores.apply_migrations()
-        yield {part.name: part for part in parts}
+        yield {child.name: child for child in children}

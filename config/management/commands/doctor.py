@@ -63,6 +63,13 @@ def _settings() -> str | None:
 
 
 def _disk() -> str | None:
+    stores = {
+        settings.POSTGRES_DIR: settings.RUNS_POSTGRES,
+        settings.MILVUS_DIR: settings.RUNS_MILVUS,
+    }
+    for folder, in_use in stores.items():
+        if folder.exists() and not in_use:
+            return f"{folder} is not used, and no erasure reaches it: delete it if you have moved."
     free = shutil.disk_usage(settings.DATA_DIR).free
     if free < LEAST_FREE_BYTES:
         return f"Only {free // 2**20} MB are free in {settings.DATA_DIR}."

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from config.embedded import stores
-from config.embedded.process import PYTHON, Part
+from config.embedded.process import PYTHON, Child
 from config.embedded.supervisor import keep_alive, started, until_stopped
 from config.settings.paths import DATA_DIR, RUN_DIR
 from config.web import Address
@@ -48,15 +48,15 @@ class Command(BaseCommand):
         self.stdout.flush()
 
 
-def _preparation(address: Address) -> Part:
+def _preparation(address: Address) -> Child:
     command = [*PYTHON, "config", "prepare", f"--url={address.url}"]
-    return Part(stores.PREPARATION, command, stop_signal=signal.SIGINT, output=subprocess.PIPE)
+    return Child(stores.PREPARATION, command, stop_signal=signal.SIGINT, output=subprocess.PIPE)
 
 
-def _processes(address: Address) -> list[Part]:
+def _processes(address: Address) -> list[Child]:
     jide = [*PYTHON, "config"]
     flags = [f"--host={address.host}", f"--port={address.port}"]
     return [
-        Part("web", [*jide, "web", *flags], is_ready=address.is_healthy),
-        Part("worker", [*jide, "worker", "--beat"]),
+        Child("web", [*jide, "web", *flags], is_ready=address.is_healthy),
+        Child("worker", [*jide, "worker", "--beat"]),
     ]

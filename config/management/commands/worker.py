@@ -25,10 +25,10 @@ class Command(BaseCommand):
         warnings.simplefilter("ignore", SecurityWarning)
         warnings.simplefilter("ignore", CPendingDeprecationWarning)  # At each loss of the broker.
         load_tasks()
-        footprint.shed_unused()
+        footprint.drop_unused_imports()
         warm_up()
         footprint.release_freed_memory()
-        footprint.give_way()
+        footprint.lower_priority()
         worker = app.Worker(
             pool_cls="config.pool:FairPool",
             concurrency=settings.WORKER_THREADS + settings.LLM_CONCURRENCY,
