@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from staff.pages import url_of
-from staff.templatetags.cells import link, link_to, owner, when
+from staff.templatetags.cells import link_to, owner, when
 
 Column = Callable[[Any], Any]
 
@@ -22,11 +22,6 @@ def column(heading: StrOrPromise, show: Column, attribute: str = "") -> Column:
         return show(attrgetter(attribute)(row) if attribute else row)
 
     return cell
-
-
-def link_column(heading: StrOrPromise, attribute: str) -> Column:
-    """The column that leads to the row's own page."""
-    return column(heading, lambda row: link(row, attrgetter(attribute)(row)))
 
 
 def time_column(heading: StrOrPromise, attribute: str) -> Column:

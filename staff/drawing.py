@@ -1,8 +1,9 @@
 """The geometry of charts and graphs, and the differences between texts. Templates draw them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from memory.models import Triple
 
 WIDTH, HEIGHT, MARGIN = 760, 400, (80, 35)
 ROUNDS = 150
+MOST_COMPARED = 500  # Words. The time to compare grows with their square, or worse.
 
 
 class Bar(NamedTuple):
@@ -65,12 +67,28 @@ def graph(triples: Sequence[Triple]) -> Graph:
 def difference(old: str, new: str) -> list[tuple[str, str]]:
     """Runs of text, each marked "same", "removed" or "added": by word, or Chinese character."""
     before, after = (re.findall(r"[A-Za-z0-9À-ž]+|.", text, re.DOTALL) for text in (old, new))
-    runs = []
+    head = _common_start(before, after)
+    tail = _common_start(before[head:][::-1], after[head:][::-1])
+    runs = [
+        ("same", before[:head]),
+        *_compare(before[head : len(before) - tail], after[head : len(after) - tail]),
+        ("same", before[len(before) - tail :]),
+    ]
+    return [(kind, "".join(words)) for kind, words in runs if words]
+
+
+def _common_start(before: list[str], after: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, before, after)))
+
+
+def _compare(before: list[str], after: list[str]) -> Iterator[tuple[str, list[str]]]:
+    if max(len(before), len(after)) > MOST_COMPARED:
+        yield from (("removed", before), ("added", after))
+        return
     for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        runs.append(("same" if kind == "equal" else "removed", "".join(before[start:end])))
+        yield "same" if kind == "equal" else "removed", before[start:end]
         if kind != "equal":
-            runs.append(("added", "".join(after[new_start:new_end])))
-    return [(kind, text) for kind, text in runs if text]
+            yield "added", after[new_start:new_end]
 
 
 def _lay_out(count: int, links: list[tuple[int, int]]) -> list[list[int]]:

@@ -8,6 +8,7 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import NoReverseMatch
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 from unfold.admin import ModelAdmin
@@ -17,7 +18,7 @@ from staff.access import Roles, StaffRequest
 from staff.columns import Column
 from staff.fields import CustomerField, CustomerIdField, SearchField
 from staff.navigation import LABELS
-from staff.pages import Button, name_of, number_in
+from staff.pages import Button, name_of, number_in, url_of
 from staff.site import site
 from tenants import audit
 from tenants.people import person_hash
@@ -60,7 +61,12 @@ class FilteredList(ChangeList):
         return {}  # The stock list would take any look-up that an address names.
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
-        return [*queryset.query.order_by, "-pk"]  # Only the order that an index serves.
+        return list(queryset.query.order_by)  # Only the order that an index serves.
+
+    def url_for_result(self, result: Model) -> str:
+        if not self.may_open_rows:
+            raise NoReverseMatch  # The list then shows the first column without a link.
+        return url_of(result)
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
         self.form = self.model_admin.filters(request.GET)
@@ -68,7 +74,8 @@ class FilteredList(ChangeList):
             self.form.fields = {"q": SearchField(self.search_help_text)} | self.form.fields
         if not self.form.is_valid():
             return self.root_queryset.none()
-        return self.form.narrow(super().get_queryset(request, exclude_parameters))
+        rows = self.form.narrow(super().get_queryset(request, exclude_parameters))
+        return rows.order_by(*rows.query.order_by, "-pk")  # Or ties could swap between pages.
 
     def get_results(self, request: StaffRequest) -> None:
         """One pass finds both the page and the count, where the stock list would search twice."""
@@ -81,6 +88,7 @@ class FilteredList(ChangeList):
         self.result_list = [rows[id] for id in self.page if id in rows]
         self.result_count = len(ids)
         self.show_admin_actions = True
+        self.may_open_rows = site.allows(request, name_of(self.model, "change"))
         if isinstance(self.form, CustomerFilters):
             about = self.form.cleaned_data.get("customer") or current_tenant()
             name = request.path.split("/")[-2]
@@ -93,7 +101,6 @@ class ListAdmin(ModelAdmin):
     change_list_template = "staff/list.html"
     list_per_page = 50
     list_disable_select_all = True
-    list_display_links = None
     sortable_by = ()
     actions: Any = None
 

@@ -140,7 +140,9 @@ class FormPage(Page, FormView):
     """Its `form_valid` calls one action. If that refuses, the form comes back with the reason."""
 
     template_name = "staff/form.html"
-    form_class = forms.Form  # With no fields, it asks only whether to go ahead.
+    form_class: type[forms.BaseForm] = (
+        forms.Form
+    )  # With no fields, it asks only whether to go ahead.
     submit: StrOrPromise = _("Save")
     dangerous = False
 

@@ -12,8 +12,7 @@ from django_stubs_ext import StrOrPromise
 
 from compliance.models import DeletionRequest, PersonRecord, Stage
 from conversations.models import Message
-from memory.conflicts.candidates import said
-from memory.models import Conflict, Memory, Status
+from memory.models import Memory, Status
 from staff.pages import url_of
 from staff.wording import WORDS
 from tenants.models import EndUser
@@ -49,8 +48,12 @@ def who(actor: str) -> str:
     return name if colon else in_words(actor)
 
 
+def shorten(text: StrOrPromise) -> str:
+    return Truncator(str(text)).chars(CELL_LENGTH)
+
+
 def link_to(url: str, text: StrOrPromise) -> str:
-    return format_html('<a class="link" href="{}">{}</a>', url, Truncator(text).chars(CELL_LENGTH))
+    return format_html('<a class="link" href="{}">{}</a>', url, shorten(text))
 
 
 @register.filter
@@ -81,11 +84,6 @@ def status(row: Memory | DeletionRequest) -> str:
     if isinstance(row, DeletionRequest) and row.overdue:
         return format_html("{} {}", shown, badge(_("Overdue"), "danger"))
     return shown
-
-
-@register.filter
-def in_order_said(conflict: Conflict) -> list[Memory]:
-    return sorted((conflict.first, conflict.second), key=said)
 
 
 @register.filter

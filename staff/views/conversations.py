@@ -7,7 +7,7 @@ from conversations.models import Session
 from conversations.summary import Summary
 from conversations.turns import text_of
 from staff.access import ADMINS, MEMBERS
-from staff.columns import CUSTOMER, link_column, time_column
+from staff.columns import CUSTOMER, column, time_column
 from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.pages import Button, DeletePage, Page, excerpt_of
 from staff.site import site
@@ -20,7 +20,7 @@ class Conversations(ListAdmin):
     ordering = ["-last_message_at"]
     list_select_related = ["end_user"]
     list_display = [
-        link_column(_("conversation"), "external_id"),
+        column(_("conversation"), str, "external_id"),
         CUSTOMER,
         "last_position",
         time_column(_("started"), "created_at"),
@@ -63,4 +63,4 @@ class DeleteConversation(DeletePage):
     lead = _("This cannot be undone. Memories that came only from this conversation go with it.")
 
     def quoted(self) -> list[str]:
-        return [f"{self.row.end_user.external_id}: {self.row.external_id}"]
+        return [self.row.external_id]

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from compliance.export import export_person
@@ -10,7 +10,7 @@ from conversations.models import Session
 from memory.models import Citation, Memory, Status, Triple
 from staff import drawing
 from staff.access import MEMBERS, OFFICERS
-from staff.columns import column, link_column, time_column
+from staff.columns import column, time_column
 from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page, download
 from staff.site import site
@@ -27,7 +27,7 @@ class Customers(ListAdmin):
     search_fields, search_help_text = ["external_id"], _("Part of a customer id")
     ordering = ["external_id"]
     list_display = [
-        link_column(_("customer id"), "external_id"),
+        "external_id",
         time_column(_("first seen"), "created_at"),
         time_column(_("last message"), "last_message_at"),
         column(
@@ -82,7 +82,7 @@ class Export(FormPage):
     def quoted(self) -> list[str]:
         return [self.row.external_id]
 
-    def form_valid(self, form: forms.Form) -> HttpResponseBase:
+    def form_valid(self, form: forms.Form) -> Any:
         pieces = export_person(self.row, actor=self.actor)
         return download(pieces, "customer.json", "application/json")
 

@@ -18,7 +18,7 @@ from staff.fields import CustomerIdField, MomentField, TextField, optional_choic
 from staff.lists import ListAdmin, PersonFilters, listing
 from staff.pages import ActionPage, Button, FormPage, Page, name_of, url_of
 from staff.site import site
-from staff.templatetags.cells import link, person, status
+from staff.templatetags.cells import person, status
 from tenants.models import EndUser, Regime
 from tenants.scope import current_tenant
 
@@ -43,7 +43,7 @@ class Requests(ListAdmin):
     ]
     ordering = ["due_at"]
     list_display = [
-        column(_("customer"), lambda request: link(request, person(request))),
+        column(_("customer"), person),
         column(_("status"), status),
         time_column(_("due"), "due_at"),
         time_column(_("received"), "received_at"),

@@ -8,7 +8,7 @@ from django_stubs_ext import StrOrPromise
 from documents.actions import FORMATS, check_size, delete_document, put_document
 from documents.models import MAX_TITLE, Document
 from staff.access import ADMINS, MEMBERS
-from staff.columns import column, link_column, time_column
+from staff.columns import column, time_column
 from staff.fields import ENCODINGS
 from staff.lists import ListAdmin, listing
 from staff.pages import Button, DeletePage, FormPage, Page, excerpt_of, url_of
@@ -22,7 +22,7 @@ class Documents(ListAdmin):
     buttons = [Button(_("Upload a document"), "documents_document_add", style="primary")]
     ordering = ["-updated_at"]
     list_display = [
-        link_column(_("title"), "title"),
+        "title",
         "collection",
         "format",
         "version",

@@ -58,4 +58,4 @@ class RevokeKey(ActionPage):
     dangerous = True
 
     def quoted(self) -> list[str]:
-        return [f"{self.row.name} {self.row}"]
+        return [f"{self.row.name} {self.row}".strip()]

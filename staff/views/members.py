@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
-from staff.columns import link_column, time_column
+from staff.columns import column, time_column
 from staff.lists import ListAdmin, listing
 from staff.pages import ActionPage, Button, FormPage, url_of
 from staff.site import site
@@ -20,7 +20,7 @@ class Members(ListAdmin):
     ordering = ["user__username"]
     list_select_related = ["user"]
     list_display = [
-        link_column(_("account"), "user.username"),
+        column(_("account"), str, "user.username"),
         "role",
         time_column(_("joined"), "created_at"),
     ]

@@ -20,7 +20,7 @@ from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.pages import Button
 from staff.refusals import reason
 from staff.site import site
-from staff.templatetags.cells import link, status
+from staff.templatetags.cells import shorten, status
 from staff.views.memories import CHANGES, Change
 from tenants.errors import Refused
 from tenants.models import EndUser
@@ -29,7 +29,7 @@ BY_MEANING = 20
 
 
 class MemoryFilters(CustomerFilters):
-    q = SearchField(_("SearchField, or a question"))
+    q = SearchField(_("Words, or a question"))
     type = optional_choice(_("Type"), MemoryType.choices)
     status = optional_choice(_("Status"), Status.choices)
     field_order = ["q"]
@@ -108,7 +108,7 @@ class Memories(ListAdmin):
 
     @admin.display(description=_("memory"))
     def statement(self, memory: Memory) -> str:
-        return link(memory, memory.content)
+        return shorten(memory.content)
 
     def has_manage_permission(self, request: StaffRequest) -> bool:
         return request.staff.is_admin

@@ -55,10 +55,9 @@ class TenantForm(forms.Form):
     def __init__(self, names: list[str], **options: Any) -> None:
         super().__init__(**options)
         texts = dict.fromkeys(["always_remember", "never_remember"], TextField)
-        zones = {"time_zone": forms.Select(choices=_zones)}
-        self.fields = forms.fields_for_model(
-            Tenant, names, help_texts=HELP, field_classes=texts, widgets=zones
-        )
+        self.fields = forms.fields_for_model(Tenant, names, help_texts=HELP, field_classes=texts)
+        if zone := self.fields.get("time_zone"):
+            zone.widget = forms.Select(choices=_zones())
 
 
 @cache  # Finding them opens several hundred files.

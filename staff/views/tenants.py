@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import OPERATORS, choose_tenant
-from staff.columns import link_column, time_column
+from staff.columns import time_column
 from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page, url_of
 from staff.site import site
@@ -26,7 +26,7 @@ class Tenants(ListAdmin):
     buttons = [Button(_("Make a tenant"), "tenants_tenant_add", style="primary")]
     ordering = ["name"]
     list_display = [
-        link_column(_("name"), "name"),
+        "name",
         "time_zone",
         time_column(_("created"), "created_at"),
     ]

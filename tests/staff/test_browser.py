@@ -8,7 +8,8 @@ from django.db import transaction
 from playwright.sync_api import expect
 
 from compliance import receipts
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.graph.actions import add_triple
 from memory.models import Memory, Status
 from tenants.audit import OPERATOR

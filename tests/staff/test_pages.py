@@ -13,6 +13,7 @@ from compliance.actions import place_hold
 from compliance.models import DeletionRequest, Stage
 from conversations.models import FailedBatch
 from documents.models import Document
+from memory.graph.actions import add_triple
 from memory.models import Alias, Memory, Status, Triple
 from staff import drawing
 from staff.pages import url_of
@@ -197,6 +198,13 @@ def test_triples_are_added_corrected_and_deleted(sign_in):
     assert not Triple.objects.exists()
 
 
+def test_a_list_names_its_first_column_and_links_it_only_for_those_who_may_follow(sign_in, mei):
+    triple, _ = add_triple(mei, "X2", "uses", "F9", actor=OPERATOR)
+    admins, viewers = (sign_in(r).get("/admin/triples/").text for r in (Role.ADMIN, Role.VIEWER))
+    assert (url_of(triple) in admins, url_of(triple) in viewers) == (True, False)
+    assert 'data-label="from">X2<' in viewers  # What a narrow screen shows in place of headings.
+
+
 def test_an_alias_is_added_found_and_deleted_and_stands_for_one_thing(sign_in):
     admin, x2 = sign_in(), {"shared": "on", "alias": "X2"}
     admin.post("/admin/aliases/add/", x2 | {"entity": "Model X2"})
@@ -244,6 +252,14 @@ def test_a_difference_holds_both_texts_whole(old, new):
     runs = drawing.difference(old, new)
     assert "".join(text for kind, text in runs if kind != "added") == old
     assert "".join(text for kind, text in runs if kind != "removed") == new
+
+
+def test_long_texts_are_compared_only_between_their_common_ends():
+    long = "鞋码是三十八。" * 1400
+    changed = [("same", long), ("removed", "旧"), ("added", "新"), ("same", long)]
+    assert drawing.difference(f"{long}旧{long}", f"{long}新{long}") == changed
+    runs = drawing.difference(f"旧{long}旧", f"新{long}新")
+    assert [kind for kind, _ in runs] == ["removed", "added"]
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcdefg"), st.sampled_from("abcdefg")), max_size=12))

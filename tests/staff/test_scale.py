@@ -9,7 +9,8 @@ from django.db.models import Count
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from memory.actions import Draft, remember
+from memory.actions import remember
+from memory.drafts import Draft
 from memory.models import Conflict, Memory
 from staff import estimates
 from staff.pages import url_of
@@ -99,3 +100,19 @@ def test_a_long_list_is_counted_only_so_far_yet_can_be_paged_to_its_end(sign_in)
     browser = sign_in()
     assert "1–50 of more than 1,000" in browser.get("/admin/memories/").text
     assert "1101–1120 of 1,120" in browser.get("/admin/memories/?p=23").text
+
+
+def test_a_page_past_the_end_shows_the_last_one_and_keeps_its_filters(sign_in):
+    fill(240)
+    browser = sign_in()
+    assert "51–60 of 60" in browser.get("/admin/memories/?type=task&p=3").text
+    assert "1–50 of 60" in browser.get("/admin/memories/?type=task&p=-1").text
+
+
+def test_pages_of_a_search_neither_repeat_nor_skip_rows_of_the_same_time(sign_in):
+    fill(120)
+    Memory.objects.update(content="Tea", created_at=timezone.now())
+    browser = sign_in()
+    pages = (browser.get("/admin/memories/", {"q": "tea", "p": p}) for p in (1, 2, 3))
+    shown = [memory for page in pages for memory in page.context["cl"].result_list]
+    assert shown == list(Memory.objects.order_by("-id"))
