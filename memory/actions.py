@@ -33,11 +33,20 @@ def remember(
         if not draft.subject:
             raise ValidationError({"subject": "Give the subject whose memories this replaces."})
         lock_owner(end_user.id if end_user else None)
-        active = Memory.objects.filter(Status.ACTIVE.now(), end_user=end_user).exclude(subject="")
-        subject = fingerprint(mask(draft.subject))
-        same = [m for m in active.only("subject") if fingerprint(m.subject) == subject]
-        draft = dataclasses.replace(draft, replaces=same)
+        [draft] = replacing(end_user, [draft])
     return remember_all(end_user, [draft], actor=actor)[0]
+
+
+def replacing(end_user: EndUser | None, drafts: Sequence[Draft]) -> list[Draft]:
+    """The drafts, each set to supersede a locked owner's active memories of its subject."""
+    active = Memory.objects.filter(Status.ACTIVE.now(), end_user=end_user).exclude(subject="")
+    by_subject = defaultdict(list)
+    for memory in active.only("subject"):
+        by_subject[fingerprint(memory.subject)].append(memory)
+    return [
+        dataclasses.replace(draft, replaces=by_subject[fingerprint(mask(draft.subject))])
+        for draft in drafts
+    ]
 
 
 @transaction.atomic

@@ -1,6 +1,5 @@
 """Memories without a language model: the customer's own informative statements."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,12 +15,12 @@ from memory.language.cues import (
     is_negative,
     is_requirement,
 )
+from memory.language.dates import with_dates
 from memory.language.informative import assertion_in, is_informative, is_telling
 from memory.language.short_answers import confirmation, matter_asked, matter_of
 from memory.language.standing_rules import are_rules
 from memory.language.words import content_words
 from memory.models import MemoryType, Speaker
-from search.dates import periods
 from search.keywords import keywords
 from tenants.scope import current_tenant
 
@@ -45,17 +44,14 @@ def propose(turns: Sequence[Turn], zone: tzinfo, before: Turn | None = None) -> 
         first = len(drafts)
         if answered := confirmation(turn.text, asked):
             drafts.append(_confirmed(*answered, turn))
-        for quote in dict.fromkeys(
-            map(assertion_in, quotable_statements(turn.role, turn.text, asked))
-        ):
+        said = quotable_statements(turn.role, turn.text, asked)
+        for quote in dict.fromkeys(map(assertion_in, said)):
             if not content_words(quote) or len(quote) > LONGEST_MEMORY or is_outdated(quote, turn):
                 continue
             matter = matter_asked(turn.text, asked) or _matter_corrected(quote, drafts)
             draft = _draft(quote, matter, turn, zone)
-            stands_out = (
-                matter or turn.role == "assistant" or is_informative(quote, draft.type, turn.text)
-            )
-            if stands_out or _mentions(quote, wanted):
+            stands_out = matter or turn.role == "assistant" or _mentions(quote, wanted)
+            if stands_out or is_informative(quote, draft.type, turn.text):
                 drafts.append(draft)
         allowed = [draft for draft in drafts[first:] if not _mentions(draft.content, unwanted)]
         drafts[first:] = _most_important(allowed)
@@ -107,7 +103,7 @@ def _draft(quote: str, matter: str, turn: Turn, zone: tzinfo) -> Draft:
     memory_type, importance = (MemoryType.TASK, PROMISE_IMPORTANCE) if by_bot else classify(quote)
     now = turn.created_at if turn.created_at.utcoffset() else turn.created_at.astimezone(zone)
     return Draft(
-        content=_dated(f"{matter}: {quote}" if matter else quote, now),
+        content=with_dates(f"{matter}: {quote}" if matter else quote, now),
         type=memory_type,
         importance=importance,
         speaker=Speaker.BOT if by_bot else Speaker.CUSTOMER,
@@ -122,17 +118,6 @@ def _matter_corrected(quote: str, drafts: list[Draft]) -> str:
         return ""
     corrected = (d.content for d in reversed(drafts[-RECENT:]) if overrides(quote, d.content))
     return matter_of(next(corrected, ""), beside=quote)
-
-
-def _dated(text: str, now: datetime) -> str:
-    """The text with the dates of "tomorrow" and the like beside those words."""
-    for start, end, (begin, after) in reversed(periods(text, now)):
-        if not re.search(r"\d{4}", text[begin:after]):
-            first, last = start.date(), end.date() - timedelta(days=1)
-            days = f"{first}" if first == last else f"{first} – {last}"
-            space = " " if text[after - 1].isascii() else ""
-            text = f"{text[:after]}{space}({days}){text[after:]}"
-    return text
 
 
 def _in_order(drafts: list[Draft]) -> list[Draft]:

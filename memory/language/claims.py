@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from memory.language.caching import BriefCache
-from memory.language.cues import CHANGE, NEGATION, NOWADAYS, cue, is_question
+from memory.language.cues import CHANGE, NEGATION, NOWADAYS, SELF, cue, is_question
 from memory.language.figures import SIZE, SUM, WHEN, Figure, figures, is_amount
 from memory.language.statements import statements
 from memory.language.words import content_words, exact_terms, fold
@@ -78,6 +78,7 @@ class Claim:
     figures: frozenset[Figure]
     codes: frozenset[str]  # Identifiers that say which thing is meant.
     qualifiers: frozenset[str]
+    own: bool  # It is in the first person.
     negative: bool
     stance: bool  # It allows, asks for or likes its topic.
     changes: bool
@@ -134,6 +135,7 @@ def _claim(clause: str, changes: bool, seeks: bool) -> Claim:
         figures=given,
         codes=frozenset(codes),
         qualifiers=frozenset(word.removesuffix("s") for word in _QUALIFIER.findall(folded)),
+        own=bool(SELF.search(folded)),
         negative=bool(NEGATION.search(folded) or _AGAINST.search(folded)),
         stance=bool(_STANCE.search(folded)),
         changes=changes or bool(named and NOWADAYS.search(folded)),

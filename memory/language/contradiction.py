@@ -50,10 +50,12 @@ def _is_alternative(new: Claim, old: Claim) -> bool:
 def _contradicts(new: Claim, old: Claim) -> bool:
     if new.codes and old.codes and new.codes.isdisjoint(old.codes):
         return False
-    if not new.topic and not new.codes:
-        return _corrects_a_figure(new, old)
-    if new.qualifiers != old.qualifiers:
+    is_bare = not new.topic and not new.codes
+    # "Make it 31" may correct a daughter's size, and "Sorry, I'm a 38" cannot.
+    if new.qualifiers != old.qualifiers and (new.own or not is_bare):
         return False
+    if is_bare:
+        return _corrects_a_figure(new, old)
     if new.negative != old.negative:
         return _denies(new, old)
     if (new.adds or old.adds) and not new.changes:

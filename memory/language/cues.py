@@ -11,11 +11,12 @@ def cue(english: str, chinese: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{english})\b|{chinese}", re.ASCII)
 
 
+_DO_NOT = "(?<![特分区类性级识告个差辨鉴离送])别(?![的人墅处])"  # Not the 别 of 特别 or 别人.
 NEGATION = cue(
     r"no|not|never|none|nothing|neither|nor|without|except|cannot|\w+n't|dont|cant|avoid|stop",
-    # Not the 不 of 能不能 or 不错, nor the 别 of 特别.
+    # Not the 不 of 能不能 or 不错.
     r"不(?![错过客?])(?!(?<=(?P<verb>.)不)(?P=verb))|不过敏|(?<!有)没(?!问题|关系)"
-    "|(?<![特分区类性级识告个差])别(?![的人墅处])|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
+    f"|{_DO_NOT}|无(?![线锡论])|未(?!来)|勿|禁止|除了|忌",
 )
 CONDITION = cue("if|unless|only|until|provided", "如果|要是|除非|只有|只要|的话|否则")
 SELF = cue("i|my|me|we|our|im", "我|本人|咱")
@@ -41,7 +42,7 @@ _RULE = cue(
     "过敏|不耐受|忌口|素食者|吃素|清真|(?<![吃喝])不[吃喝]|[吃喝]不了|不方便[接收]"
     "|(?<!能)不能[吃喝有超接放含晚低高]|不接受|不想要|不希望|从来?不"
     "|严禁|禁止|请勿|切勿|务必|必须|一定要|一律|千万[别不记要]|(?<!要)不要|不许|不准|不得(?![不了])|(?<!可)不可以"
-    "|(?:^|我)拒绝|只[在用收吃接要能]|只通过|(?:^|[,请也你都后万])别"
+    f"|(?:^|我)拒绝|只[在用收吃接要能]|只通过|{_DO_NOT}"
     "|(?:^|[,请我们])[以今往]后|每次.{0,8}(?:都要|都得|请)",
 )
 # Turns of phrase that borrow a rule's words to report, guess or be polite.
@@ -89,8 +90,8 @@ _HAPPENED = cue(
     "昨天|前天|明天|后天|[上下]个?(?:周|星期|月)|去年|买了",
 )
 CHANGE = cue(
-    r"actually|instead|chang(?:e|ed|ing)|make (?:it|that)|mov(?:e|ed|ing)|switch\w*|updated?"
-    r"|new(?= \w+(?: \w+)? is)"
+    r"actually|instead|change of (?:plans?|mind|heart)|chang(?:e|ed|ing)|make (?:it|that)"
+    r"|mov(?:e|ed|ing)|switch\w*|updated?|new(?= \w+(?: \w+)? is)"
     r"|no longer|any ?more|correction|meant|raised?|lower\w*|increas\w+|reduc\w+|reschedul\w+"
     r"|relocat\w+|turns out|from \W?\d+k to|(?:up|down)graded|scratch that|second thoughts?"
     r"|stop(?= \w+ing)",

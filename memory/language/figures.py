@@ -5,7 +5,8 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from memory.language.cues import cue
-from memory.language.words import exact_terms
+from memory.language.words import ENGLISH_NUMBERS, exact_terms
+from search.dates.chinese import DIGITS
 from search.keywords import identifiers
 
 PLAIN, SUM, DAY = "", "sum", "day"
@@ -20,6 +21,8 @@ SIZE = re.compile(r"\b(?<!['.])(?:x*[sl]|m)\b", re.ASCII)
 _AMOUNT = re.compile(r"([$€£¥]?)(\d[\d,]*(?:\.\d+)?)([kmw万千]?)([元块]?)")
 _SCALE = {"": 1, "k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "m": 1e6}
 _WITH_UNIT = re.compile(r"(\d+)(\D+)")
+_SPELT = re.compile("[零一二两三四五六七八九十百千万]+")
+_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
 _ONE_UNIT = {"am": "点", "pm": "点", "st": "日", "nd": "日", "rd": "日", "th": "日", "号": "日"}
 
 
@@ -59,7 +62,8 @@ def is_amount(term: str) -> bool:
 
 
 def _figure(term: str) -> Figure:
-    """200k, $200,000 and 20万 are one figure."""
+    """200k, $200,000, 20万 and 二十万 are one figure."""
+    term = _in_digits(term)
     if match := _AMOUNT.fullmatch(term):
         currency, digits, scale, yuan = match.groups()
         number = float(digits.replace(",", "")) * _SCALE[scale]
@@ -67,3 +71,19 @@ def _figure(term: str) -> Figure:
     if match := _WITH_UNIT.fullmatch(term):
         return Figure(_ONE_UNIT.get(match[2], match[2]), float(match[1]) + 12 * (match[2] == "pm"))
     return Figure(PLAIN, term)
+
+
+def _in_digits(term: str) -> str:
+    if term in ENGLISH_NUMBERS:
+        return str(ENGLISH_NUMBERS[term])
+    if not (spelt := _SPELT.match(term)):
+        return term
+    total, digit, place = 0, 0, 1
+    for character in spelt[0]:
+        if (power := _POWERS.get(character)) is None:
+            digit = int(character.translate(DIGITS))
+            place = place if digit else 1
+        else:
+            total = (total + digit) * power if character == "万" else total + (digit or 1) * power
+            digit, place = 0, power // 10  # The 二 of 一万二 stands for the next place down.
+    return f"{total + digit * place}{term[spelt.end() :]}"

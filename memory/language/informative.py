@@ -31,6 +31,10 @@ _ABOUT_SELF = cue(
     "^my|^our|^i'm|^im|^please|(?:i|we) (?:am|have|own|live|work|use|drive|wear|pay|take|can't)",
     "^我|^本人|^请",
 )
+_OWN_ALLERGY = cue(
+    r"(?:i'?m|i am|my \w+ is)(?: \w+)? (?:allergic|intolerant)",
+    "我.{0,4}对.{1,8}(?:过敏|不耐受)(?![了的]?[吗么呢话?])",
+)
 # However few its words, a permission may lift a rule.
 _PERMITS = cue(
     r"(?:you (?:can|may)|feel free to|(?:ok|okay|fine) to)(?: \w+){1,2} (?:me|my|us)",
@@ -47,7 +51,9 @@ def assertion_in(statement: str) -> str:
             return statement if is_rule else ""
         if CHANGE.search(folded) and exact_terms(statement):
             return statement
-    return without_question(statement)
+    told = without_question(statement)
+    # Typed without a stop, an allergy runs into the question that it explains. It must not be lost.
+    return statement if not told and _OWN_ALLERGY.match(folded) else told
 
 
 def is_informative(quote: str, memory_type: str, message: str) -> bool:
@@ -58,7 +64,7 @@ def is_informative(quote: str, memory_type: str, message: str) -> bool:
     if _PERMITS.search(folded):
         return True
     if _ABOUT_ELSE.match(folded):
-        return is_requirement(quote) and bool(re.match("it|you|i'm|[我你您]", folded))
+        return is_requirement(quote) and bool(re.match("it|you|i'm|[我你您]|那就", folded))
     if is_requirement(quote):
         return True
     weight = _weight(quote)

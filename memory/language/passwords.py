@@ -12,7 +12,7 @@ WITHHELD = "[withheld]"
 SECRET = cue(
     r"pass(?:word|code|phrase|wd)s?|pwd?|pin|cvv|cvc|otp|(?:api|secret|private) key|access token"
     r"|(?:verification|security|one-time|2fa|login|sms) code|code you (?:sent|texted)"
-    r"|login(?= is \S+ ?/)",
+    r"|login(?=(?: is|:) \S+ ?/)",
     "密码|口令|[验校][证验]码|安全码|动态码|短信.{0,3}码|密钥",
 )
 _SECRET_VALUE = re.compile(

@@ -3,6 +3,7 @@
 import re
 
 from memory.language.cues import SELF, cue, is_negative, is_question, is_requirement
+from memory.language.informative import is_telling
 from memory.language.passwords import asks_for_secret
 from memory.language.statements import both_ends, statements
 from memory.language.words import content_words, exact_terms, fold
@@ -11,6 +12,16 @@ SHORT_ANSWER = 30  # Characters.
 LONGEST_QUESTION = 200
 
 _YOURS = re.compile(r"(?:\byour |[你您]的|[你您](?=[是在叫住穿]))(.{1,40})$")
+_WHICH = cue("what|which|how (?:many|much)", "什么|哪|多[少大]|几")
+_ASKS_FOR_NUMBER = cue("number", "[单编机员账卡]号|号码")
+_OFFERS_HELP = cue(
+    "help|assist|else|do for|brings|questions?|problem|issue|wrong|matter|happen\\w*",
+    "帮|其他|还有|问题|情况|事",
+)
+_CHINESE_FRAME = re.compile(
+    r"请问|方便|麻烦|(?:提供|告诉我|说)一下|[我你您]们?|[需想]要|什么|多[少大久]|哪[个里儿些款种一]*|几[位个点]?"
+    r"|大概|左右|不超过|以内|[是叫的呢吗啊]|\W"
+)
 _YES_OR_NO = re.compile(
     r"(?:yes|yeah|yep|no|nope)(?:,? i(?:'m| am| do| have)(?: not|n't)?)?(?=\W*$|[,.!])"
     r"|(?:[是对有]的?|不是|没有|嗯+)(?=\W*$|[，,。！])",
@@ -36,11 +47,19 @@ def confirmation(text: str, asked: str) -> tuple[str, str] | None:
 
 
 def matter_asked(text: str, asked: str) -> str:
-    """For a bare answer such as "39", what the bot had asked about the customer: "shoe size"."""
+    """For a bare answer such as "39", what the bot had asked for: "shoe size"."""
     if len(text) > SHORT_ANSWER or SELF.search(fold(text)) or is_negative(text):
         return ""
-    matter = _YOURS.search(fold(last_question(asked)))
-    return matter_of(matter[1], beside=text) if matter and not is_requirement(text) else ""
+    question = fold(last_question(asked))
+    if is_requirement(text) or is_question(text) or _OFFERS_HELP.search(question):
+        return ""
+    if _ASKS_FOR_NUMBER.search(question) and not exact_terms(text):
+        return ""  # "Hang on" is no order number.
+    if yours := _YOURS.search(question):
+        return matter_of(yours[1], beside=text)
+    # The answer to another question is kept only if it is a figure, a name or telling in itself.
+    is_kept = _WHICH.search(question) and (exact_terms(text) or is_telling(text))
+    return matter_of(question, beside=text) if is_kept else ""
 
 
 def matter_of(text: str, *, beside: str) -> str:
@@ -48,8 +67,11 @@ def matter_of(text: str, *, beside: str) -> str:
     text = fold(text)
     for figure in exact_terms(text):
         text = text.replace(figure, " ")
-    words = [word for word in content_words(text) if word not in fold(beside)]
-    return (" " if text.isascii() else "").join(words)
+    if text.isascii():
+        return " ".join(word for word in content_words(text) if word not in fold(beside))
+    # Dropping every character of grammar would leave 址 of 地址, and 员 of 会员.
+    phrases = _CHINESE_FRAME.split(text.rpartition(",")[2] or text)
+    return "".join(each for each in phrases if content_words(each) and each not in fold(beside))
 
 
 def last_question(text: str) -> str:

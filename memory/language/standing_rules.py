@@ -22,7 +22,7 @@ LEAST_WITH_CUE, LEAST_WITHOUT = -0.2, 0.3
 # Too costly to leave to a guess.
 _UNMISTAKABLE = cue(
     r"allerg\w+|intoleran\w+|please (?:never|don't|do not)|^never \w+ (?:me|my|us)",
-    "过敏|不耐受|[请切]勿|严禁|禁止|千万[别不]|(?:不要|别)再?给我",
+    "过敏|不耐受|[请切]勿|严禁|禁止|千万[别不]|(?:不要|别)再?(?:给我|打电话|发[短邮]|[放加寄])",
 )
 
 

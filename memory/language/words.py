@@ -28,18 +28,20 @@ _EMPTY_CHINESE = re.compile(
 )
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:'[a-z]+)?")
 
-_UNIT = "小时|分钟|公[斤里]|[元块分天号日月年岁码点个位人件张间次%]"
+_UNIT = "小时|分钟|公[斤里]|盎司|[元块分天号日月年岁码点个位人件张间次%箱盒瓶台双套斤克吨寸米]"
 _FIGURE = (
     rf"[$€£¥#]?(?:[A-Za-z]++-?){{0,2}}\d+(?:[-:./,_]?[A-Za-z]*\d+)*[A-Za-z]*[万千亿]?(?:{_UNIT})?"
 )
 _SPELT = (
-    rf"[一二两三四五六七八九十][零一二三四五六七八九十百千万]*(?<!一)(?<!十(?=分))(?:{_UNIT}|(?<=[百千万]))"
+    rf"[一二两三四五六七八九十][零一二三四五六七八九十百千万]*(?<!一)(?<!十(?=分))"
+    rf"(?:{_UNIT}|(?<=[百千万])[二三四五六七八九]?)"
     r"|(?:周|星期|礼拜)[一二三四五六日天末]|[今明后昨]天"
 )
-_SPELT_ENGLISH = (
-    "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|forty|fifty"
-    "|today|tomorrow|yesterday"
-)
+ENGLISH_NUMBERS = {
+    **{"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9},
+    **{"ten": 10, "eleven": 11, "twelve": 12, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50},
+}
+_SPELT_ENGLISH = "|".join([*ENGLISH_NUMBERS, "today", "tomorrow", "yesterday"])
 _EMAIL = r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 # A capital marks a name only where no sentence begins.
 _NAME = r"(?<=[^\s.!?:\"'] )(?!OK\b)[A-Z][A-Za-zÀ-ÿ]+|(?!OK\b)[A-Z]{2,}\b"

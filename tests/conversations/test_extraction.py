@@ -103,6 +103,21 @@ def test_what_the_customer_did_not_say_is_dropped_and_the_rest_is_kept(chat, inv
     assert remembered() == {"I live in Porto"}
 
 
+@pytest.mark.parametrize(
+    ("words", "quote"),
+    [("我的尺码39", "尺码3"), ("I pay 3.50 a month", "I pay 3"), ("I can't swim", "I can")],
+)
+def test_part_of_a_word_or_number_is_no_quote(chat, words, quote):
+    chat(words, yields=[quote])
+    assert not remembered()
+
+
+def test_a_null_in_a_proposal_means_the_default(chat):
+    nulls = dict.fromkeys(["by", "type", "subject", "importance", "replaces", "triples"])
+    chat("I live in Porto", yields=[proposal("I live in Porto", **nulls)])
+    assert remembered() == {"I live in Porto"}
+
+
 def test_an_echo_of_a_recalled_memory_yields_nothing(chat, known, model):
     memory = known("Wants a refund for order A7731", type="task")
     echo = "I have noted that you want a refund for order A7731"

@@ -152,3 +152,17 @@ def test_the_database_refuses_to_rewrite_or_casually_delete_a_log(bot, log_model
     for change in (lambda: rows.update(created_at="2020-01-01T00:00Z"), rows.delete):
         with pytest.raises(DatabaseError, match="pgtrigger"), transaction.atomic():
             change()
+
+
+def test_the_older_form_of_a_tool_call_is_stored_in_the_present_one(bot):
+    place = {"user_id": "mei", "session_id": "chat-1"}
+    function = {"name": "track", "arguments": "{}"}
+    messages = [
+        {"role": "assistant", "function_call": function},
+        {"role": "function", "name": "track", "content": "In Porto"},
+    ]
+    bot.post("messages", place | {"messages": messages})
+
+    call, result = bot.get("messages", **place).json()["results"]
+    assert call["tool_calls"][0]["function"] == function
+    assert (result["role"], result["tool_call_id"]) == ("tool", call["tool_calls"][0]["id"])

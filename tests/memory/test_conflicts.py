@@ -33,6 +33,8 @@ CHANGES = [
     ("我是金卡会员", "我是银卡会员"),
     ("Deliver on Monday", "Deliver on Friday instead"),
     ("Order A7731 has not arrived", "Order A7731 has arrived"),
+    ("预算一万", "预算一万二"),
+    ("要两箱", "改成三箱"),
 ]
 REWORDED = [
     ("I pay with PayPal", "I switched to Apple Pay"),
@@ -57,6 +59,12 @@ BOTH_HOLD = [
     ("Shoe size 38", "Actually make it 300k"),
     ("Never phone me", "My phone is broken"),
     ("找一家酒店，评分是4分", "推荐一个餐馆，评分是5分"),
+    ("我女儿穿30码", "说错了，我是38码"),
+    ("每个月要订两百箱纸杯", "纸杯改成16盎司的"),
+    ("预算一万二", "预算12000"),
+    ("预算三百零五块", "预算305元"),
+    ("预算20万", "预算二十万"),
+    ("I have two kids", "I have 2 kids"),
     ("Don't call me before 9am", "Don't call me after 6pm"),
 ]
 
@@ -91,7 +99,9 @@ def test_another_matter_does_not(earlier, later):
     assert not overrides(later, earlier)
 
 
-@given(st.lists(st.sampled_from([*"不是改成万,.$ 019k²٣", " is ", " not ", "size"])).map("".join))
+@given(
+    st.lists(st.sampled_from([*"不是改成万十零两,.$ 019k²٣", " is ", " not ", "size"])).map("".join)
+)
 def test_any_text_can_be_compared(text):
     assert not overrides(text, "Allergic to peanuts")
 

@@ -229,3 +229,19 @@ def test_an_extraction_under_way_does_not_outlive_its_session(bot, say, model, s
 
     assert model.calls == 1
     assert not Memory.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"function": None},
+        {"function": {"name": "note", "arguments": None}},
+        {"function": {"name": "note", "arguments": {"text": "I have asthma"}}},
+        {"type": "custom", "custom": {"name": "note", "input": "I have asthma"}},
+    ],
+)
+def test_a_tool_call_of_any_shape_is_redacted(call, bot, say):
+    say("mei", "chat-1", {"role": "assistant", "tool_calls": [{"id": "call_1", **call}]})
+
+    assert bot.delete(f"memories/{write(bot, 'Has asthma')}").status_code == 204
+    assert "asthma" not in bot.get("messages", user_id="mei", session_id="chat-1").text

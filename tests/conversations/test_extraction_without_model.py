@@ -28,6 +28,10 @@ def remembered(*messages):
         "I switched to Apple Pay.",
         "Actually you can phone me now.",
         "Can we move the appointment to Thursday?",
+        "im allergic to nuts can i eat this?",
+        "我对坚果过敏这个能吃吗",
+        "我12月3号结婚",
+        "I'm moving to Madrid in March",
     ],
 )
 def test_a_statement_is_remembered_in_its_own_words(text):
@@ -43,7 +47,9 @@ def test_a_statement_is_remembered_in_its_own_words(text):
         "Nice weather today!",
         "Where is order A7731?",
         "你们周末发货吗",
+        "我对坚果过敏吗",
         "My password is hunter2",
+        "Login: tom / Tulip88",
         "我的密码是abc123",
         "The code you texted me is 482913",
         "I'm really frustrated.",
@@ -82,12 +88,42 @@ def test_the_bots_suggestions_and_echoes_yield_nothing():
 
 
 @pytest.mark.parametrize(
-    "promise", ["We will refund $40 to your card.", "我们会在三个工作日内为您退款。"]
+    "promise",
+    [
+        "We will refund $40 to your card.",
+        "我们会在三个工作日内为您退款。",
+        "I've opened ticket T-8841 and an engineer will call you.",
+        "已为您申请20元优惠券",
+        "我帮您催一下，最晚周五发出",
+    ],
 )
 def test_a_promise_is_kept_as_the_bots(promise):
     [draft] = propose(turns(by_bot(promise)), UTC)
 
     assert (draft.content, draft.type, draft.speaker) == (promise, "task", "bot")
+
+
+@pytest.mark.parametrize(
+    "words", ["已为您登记。", "会员可以免费退款", "The premium plan will give you free shipping."]
+)
+def test_an_acknowledgement_or_a_sales_pitch_is_no_promise(words):
+    assert remembered(by_bot(words)) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "memories"),
+    [
+        ("请问您的地址是？", "文三路478号", ["地址: 文三路478号"]),
+        ("您的会员号是多少？", "88213", ["会员号: 88213"]),
+        ("发票抬头是什么？", "成都青禾科技有限公司", ["发票抬头: 成都青禾科技有限公司"]),
+        ("Which model do you have?", "The Barista Pro", ["model: The Barista Pro"]),
+        ("What can I do for you?", "Order 8812 is late", ["Order 8812 is late"]),
+        ("Can I have your order number?", "Hang on", []),
+        ("Does that answer your question?", "Mostly", []),
+    ],
+)
+def test_only_a_real_answer_is_named_after_what_was_asked_for(question, answer, memories):
+    assert remembered(by_bot(question), answer) == memories
 
 
 def test_a_bare_answer_is_named_after_its_question_unless_that_asked_for_a_secret():
@@ -138,6 +174,8 @@ def test_talk_of_passwords_does_not_swallow_the_rule_that_follows():
         "以后只在周末收快递",
         "我的包裹都要本人签收",
         "请勿在午休时间来电",
+        "还有别打电话，发短信就行",
+        "那就别放快递柜了",
     ],
 )
 def test_a_standing_rule_is_a_constraint_with_or_without_a_cue(text):
