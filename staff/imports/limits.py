@@ -42,7 +42,8 @@ def check_values(count: int) -> None:
     if count > MAX_VALUES:
         raise ValidationError(
             _(
-                "A file may hold %(count)s values. Remove the columns that are not needed, or split it."
+                "A file may hold %(count)s values. "
+                "Remove the columns that are not needed, or split it."
             )
             % {"count": f"{MAX_VALUES:,}"}
         )

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from bots.remembering import draft_of
-from memory.actions import remember, remember_all
+from memory.actions import remember_all, replacing
 from memory.drafts import Draft, fingerprint
 from memory.models import Memory, Speaker
 from staff.imports.records import Findings, Row, batches
@@ -50,12 +50,28 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
 def store(end_user: EndUser | None, rows: Sequence[Row], actor: Actor) -> Iterator[int]:
     for replaces, run in groupby(rows, lambda row: row.fields["replace"]):
         for batch in batches(list(run)):
-            if replaces:
-                for row in batch:
-                    remember(end_user, _draft(row), actor=actor, replace=True)
-            else:
-                remember_all(end_user, [_draft(row) for row in batch], actor=actor)
+            for part in _independent(end_user, batch) if replaces else [batch]:
+                drafts = [_draft(row) for row in part]
+                remember_all(
+                    end_user, replacing(end_user, drafts) if replaces else drafts, actor=actor
+                )
             yield len(batch)
+
+
+def _independent(end_user: EndUser | None, rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Runs of rows that can replace in one step, since none touches the memory of another."""
+    words = [_fingerprint(row) for row in rows]
+    stored = Memory.objects.filter(end_user=end_user, fingerprint__in=words)
+    known = set(stored.values_list("fingerprint", flat=True))
+    run: dict[UUID, Row] = {}
+    for row, said in zip(rows, words, strict=True):
+        subject = fingerprint(mask(row.fields["subject"]))
+        if run and (subject in run or said in known):
+            yield list(run.values())
+            run = {}
+        run[subject] = row
+        known.add(said)
+    yield list(run.values())
 
 
 def _draft(row: Row) -> Draft:

@@ -92,6 +92,11 @@ def test_html_gives_its_words_without_scripts_or_menus():
     assert passage[:2] == ("# 1 seller: a_b * 2\ufffd\n\nGo here (https://example.com/r)", "")
 
 
+def test_lists_keep_their_numbers_and_their_nesting():
+    html = "<ol start=9><li>Fill</li><li>Boil<ul><li>Wait</li></ul></li></ol><ol><li>Pour</ol>"
+    assert read(html, "html")[0].content == "9. Fill\n10. Boil\n    - Wait\n\n1. Pour"
+
+
 def test_every_chunk_of_a_long_table_names_its_columns():
     head = "| Model | Price |\n| --- | --- |\n"
     rows = [f"| Kettle K{n} | {n} euros |" for n in range(300)]
@@ -184,6 +189,12 @@ def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
     monkeypatch.setattr(child, "MAX_SECONDS", 0.001)
     with pytest.raises(Unreadable, match="seconds"):
         read("<p>Hello</p>", "html")
+
+
+def test_a_step_that_never_ends_is_stopped():
+    endless = "from documents.reading.child import quick_step\nwith quick_step():\n while 1: pass"
+    with pytest.raises(Unreadable, match="2 seconds a page"):
+        child.run_in_child(exec, endless)
 
 
 def test_a_docx_cannot_read_a_file_of_the_server(tmp_path):

@@ -80,6 +80,29 @@ def test_the_time_of_saying_decides_which_memory_stands(tenant):
     assert Memory.objects.count() == 3
 
 
+def test_rows_replace_as_they_would_one_by_one(tenant):
+    header = "user_id,content,subject,said_at,replace\n"
+    load("memories", header + "mei,Porto,home,2023-01-01,yes")
+    rows = [
+        "Faro,home,2024-01-01",
+        "Porto,office,2024-01-02",
+        "38,size,2024-01-03",
+        "39,Size,2024-01-04",
+    ]
+
+    load("memories", header + "".join(f"mei,{row},yes\n" for row in rows))
+
+    active = Memory.objects.filter(status=Status.ACTIVE).values_list("subject", "content")
+    assert dict(active) == {"home": "Faro", "office": "Porto", "Size": "39"}
+
+
+def test_rows_that_replace_are_written_in_bulk(tenant, django_assert_max_num_queries):
+    rows = "".join(f"mei,Item {n} costs 5,item {n},yes\n" for n in range(400))
+
+    with django_assert_max_num_queries(30):
+        assert load("memories", "user_id,content,subject,replace\n" + rows) == 400
+
+
 def test_a_conversation_is_stored_in_the_order_of_saying_and_closed(tenant):
     rows = ["c,2024-01-01 10:01", "b,2024-01-01 10:00", "a,2024-01-01 10:00"]
 

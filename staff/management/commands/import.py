@@ -77,7 +77,8 @@ class Command(TenantCommand):
             shown = (f"{name}={value}" for name, value in row.shown().items())
             self.stdout.write(f"Line {row.line}: {' | '.join(shown)}")
         self.stdout.write(
-            f"Rows: {len(plan.new_rows):,} to import, {plan.known:,} already known. Nothing was stored."
+            f"Rows: {len(plan.new_rows):,} to import, {plan.known:,} already known. "
+            "Nothing was stored."
         )
 
     def _refusal(self, plan: Plan) -> CommandError:
