@@ -1,122 +1,157 @@
-"""The admin's lists and dashboard, for a tenant with a hundred times the memories of another.
+"""Every page of the admin, for a tenant with a hundred times the rows of another.
 
-Rows are written directly and are not indexed for search, which no timed page uses. With each
-memory come a message, a triple and an audit event, and with each twenty a customer and a session.
+The pages are found from the URL patterns, so a new one is timed or else stops the run.
 """
 
 import secrets
-import uuid
+import statistics
+import sys
+import time
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from functools import partial
+from typing import NamedTuple
+from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import connection
+from django.db.models import Model
 from django.test import Client
-from django.utils import timezone
+from django.urls import reverse
 
+from benchmarks.admin_rows import BIG, fill
 from benchmarks.bench import Bench, timed
-from benchmarks.report import Figure, percentile, ratio
-from conversations.models import Message, Session
-from memory.models import Memory, MemoryType, Status, Triple
-from tenants import audit
+from benchmarks.report import Figure
+from bots.evaluation.errors import EvaluationError
+from compliance.actions import approve_request, file_request
+from compliance.models import LegalHold
+from conversations.models import Session
+from documents.models import Document
+from memory.models import Alias, Conflict, Memory, Triple
+from staff.urls import urlpatterns
 from tenants.audit import OPERATOR
-from tenants.members import add_member
-from tenants.models import AuditEvent, EndUser, Role, Tenant
-from tenants.scope import tenant_scope
+from tenants.members import add_member, invite
+from tenants.models import ApiKey, EndUser, Membership, Role
+from tenants.scope import current_tenant, tenant_scope
 
-PAGES = {
-    "dashboard": "",
-    "memories": "memories/",
-    "memories of a type that none has": "memories/?type=intent",
-    "archived memories": "memories/?status=archived",
-    "expired memories": "memories/?status=expired",
-    "a customer's memories": "memories/?customer=0",
-    "customers": "customers/",
-    "conversations": "conversations/",
-    "triples": "triples/",
-    "conflicts": "conflicts/",
-    "audit trail": "audit/",
-}
-TYPES = (MemoryType.FACT, MemoryType.PREFERENCE, MemoryType.EVENT)
-A_CUSTOMER, A_BATCH = 20, 100  # Memories, and customers.
-SPAN = timedelta(days=30)
-WARM_UP, LOADS = 12, 15  # Postgres settles on a plan only after several runs of a statement.
+NOT_PAGES = {"switch", "logout", "language"}  # They take a POST, and answer with a redirect.
+PUBLIC = {"login", "join"}
+FILTERS = [
+    *(f"memories/?{each}" for each in ("type=intent", "status=archived", "status=expired", "p=20")),
+    *(f"{page}/?customer={BIG}" for page in ("memories", "triples", "conversations", "audit")),
+    *(f"{page}/?customer=0" for page in ("memories", "aliases", "conflicts")),
+    *(f"{page}/?customer=gone-1" for page in ("requests", "holds", "receipts")),
+    *(f"audit/?{each}" for each in ("action=hold.placed", "account=nobody", "until=2020-01-01")),
+    "requests/?status=all",
+]
+SEARCHES = [  # For a word that most rows have, and for one that none has, which reads them all.
+    *(f"{page}/?q=neighbour" for page in ("memories", "aliases")),
+    *(f"{page}/?q=zebra" for page in ("memories", "triples", "aliases", "customers", "documents")),
+    f"memories/?q=parcel&customer={BIG}",
+]
+WARM_UP, LOADS = 12, 7  # Postgres settles on a plan only after several runs of a statement.
+SECONDS_A_PAGE = 2  # A slow page is loaded fewer times.
+SLOWEST = 6
+
+
+class Visit(NamedTuple):
+    path: str
+    form: dict[str, object] | None = None  # To post.
+    signed_in: bool = True
 
 
 def pages(bench: Bench) -> Iterator[Figure]:
-    sizes = bench.size(2_000), bench.size(200_000)
-    runs = []
-    for size in sizes:
-        tenant = bench.tenant()
-        _fill(tenant, size // A_CUSTOMER)
-        load = partial(_load, f"{bench.server.url}/admin/", _sign_in(tenant))
-        runs.append(
-            {
-                name: timed(load, [(page,)] * (WARM_UP + LOADS))[WARM_UP:]
-                for name, page in PAGES.items()
-            }
-        )
-    small, large = runs
-    for name in PAGES:
-        yield Figure(f"Admin, {name}, {sizes[1]:,} memories p50", percentile(large[name], 50), "ms")
-        yield ratio(f"Admin, {name}, over {sizes[0]:,} memories", large[name], small[name], 50)
+    few, many = bench.size(2_000), bench.size(200_000)
+    small, large = _time_all(bench, few), _time_all(bench, many)
+    ranked = sorted(large, key=large.__getitem__, reverse=True)
+    for name in ranked:
+        print(f"{name:50} {small[name]:8.1f} ms {large[name]:8.1f} ms", file=sys.stderr)
+
+    def figures(title: str, names: list[str]) -> Iterator[Figure]:
+        yield Figure(f"Admin, {title}, {many:,} memories", max(large[n] for n in names), "ms")
+        growth = max(large[name] / small[name] for name in names)
+        yield Figure(f"Admin, {title}, over {few:,} memories", growth, "×")
+
+    for name in ranked[:SLOWEST]:
+        yield from figures(name, [name])
+    yield from figures(f"worst of the other {len(ranked) - SLOWEST}", ranked[SLOWEST:])
+    yield from figures("dashboard", ["/admin/"])
+    lists = [reverse(f"admin:{name}") for name in _routes() if name.endswith("changelist")]
+    yield from figures("worst list", [*lists, *(f"/admin/{each}" for each in FILTERS)])
 
 
-def _sign_in(tenant: Tenant) -> str:
-    user, browser = User.objects.create_superuser(f"bench-{secrets.token_hex(4)}"), Client()
+def _time_all(bench: Bench, memories: int) -> dict[str, float]:
+    tenant, browser = bench.tenant(), Client()
+    user = User.objects.create_superuser(tenant.name)
+    browser.force_login(user)
     with tenant_scope(tenant):
         add_member(user, Role.ADMIN, actor=OPERATOR)
-    browser.force_login(user)
-    return f"sessionid={browser.session.session_key}"
-
-
-def _load(admin: str, cookie: str, page: str) -> None:
-    with build_opener(ProxyHandler({})).open(
-        Request(admin + page, headers={"Cookie": cookie})
-    ) as reply:
-        reply.read()
-        assert reply.url == admin + page, "The page led elsewhere, so its time says nothing."
-
-
-def _fill(tenant: Tenant, customers: int) -> None:
-    start = timezone.now() - SPAN
-    with tenant_scope(tenant):
-        for first in range(0, customers, A_BATCH):
-            rows = [
-                row
-                for number in range(first, min(first + A_BATCH, customers))
-                for row in _rows_of(number, start + SPAN * number / customers)
-            ]
-            with transaction.atomic():
-                for model in (EndUser, Session, Message, Memory, Triple, AuditEvent):
-                    model.objects.bulk_create([row for row in rows if type(row) is model], 1000)
+        fill(bot := bench.client(tenant), memories)
+        approve_request(erased := file_request("erased", actor=OPERATOR)[0], actor=OPERATOR)
+        bot.settle()
+        visits = _visits(user, erased)
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
+    session = browser.session.session_key
+    return {name: _time(bench, session, visit) for name, visit in visits.items()}
 
 
-def _rows_of(number: int, start: datetime) -> Iterator[object]:
-    yield (person := EndUser(external_id=str(number)))
-    yield (session := Session(end_user=person, external_id="chat", last_message_at=start))
-    for position in range(A_CUSTOMER):
-        text = f"Ordered item {number}-{position}, and wants it left with the neighbour."
-        common = {"end_user": person, "created_at": start + timedelta(seconds=position)}
-        body = {"role": "user", "content": text}
-        yield Message(
-            session=session, position=position + 1, role="user", body=body, tokens=20, **common
-        )
-        memory = Memory(
-            content=text,
-            fingerprint=uuid.uuid4(),
-            type=TYPES[position % len(TYPES)],
-            status=Status.ACTIVE if position > 1 else (Status.ARCHIVED, Status.EXPIRED)[position],
-            valid_from=start,
-            last_said_at=start,
-            compared=True,
-            **common,
-        )
-        yield memory
-        names = {"subject": "I", "predicate": "ordered", "object": f"item {number}-{position}"}
-        yield Triple(memory=memory, fingerprint=uuid.uuid4(), **names, **common)
-        yield audit.event("memory.created", memory, actor=OPERATOR)
+def _routes() -> dict[str, str]:
+    routes = urlpatterns[0].url_patterns
+    return {
+        route.name: f"/admin/{route.pattern}" for route in routes if route.name not in NOT_PAGES
+    }
+
+
+def _visits(user: User, erased: Model) -> dict[str, Visit]:
+    """Each address by its pattern, with the biggest row that it can show."""
+    customer = EndUser.objects.get(external_id=BIG)
+    rows = {
+        "customers": customer,
+        "conversations": Session.objects.get(external_id=BIG),
+        "memories": Memory.objects.get(subject=BIG),
+        "documents": Document.objects.get(external_id=BIG),
+        "requests": file_request(BIG, actor=OPERATOR)[0],
+        "conflicts": Conflict.objects.all()[0],
+        "triples": Triple.objects.all()[0],
+        "aliases": Alias.objects.all()[0],
+        "holds": LegalHold.objects.all()[0],
+        "keys": ApiKey.objects.get(),
+        "members": Membership.objects.get(),
+        "tenants": current_tenant(),
+    }
+    visits = {}
+    for name, pattern in _routes().items():
+        arguments = [invite(Role.VIEWER, by=user, actor=OPERATOR)] if name == "join" else []
+        if "<uuid:" in pattern:
+            arguments = [(erased if name.endswith("receipt") else rows[pattern.split("/")[2]]).pk]
+        path = reverse(f"admin:{name}", args=arguments)
+        visits[pattern.replace("<uuid:id>", "ID")] = Visit(path, signed_in=name not in PUBLIC)
+    asked = {"customer": BIG, "conversation": BIG, "question": "My parcel?", "max_tokens": 2000}
+    policy = {"fact_days": 10, "archive_idle_days": 10, "archive_below_importance": 0.6}
+    return visits | {
+        **{f"/admin/{each}": Visit(f"/admin/{each}") for each in (*FILTERS, *SEARCHES)},
+        "the playground's answer": Visit("/admin/playground/", asked),
+        "a policy's preview": Visit("/admin/retention/", policy),
+        "a customer's export": Visit(f"/admin/customers/{customer.id}/export/", {"go": 1}),
+    }
+
+
+def _time(bench: Bench, session: str | None, visit: Visit) -> float:
+    """The median, in milliseconds."""
+    token, opener = secrets.token_hex(16), build_opener(ProxyHandler({}))
+    cookies = f"csrftoken={token}; sessionid={session if visit.signed_in else ''}"
+    body = urlencode(visit.form).encode() if visit.form else None
+    request = Request(
+        bench.server.url + visit.path, body, {"Cookie": cookies, "X-CSRFToken": token}
+    )
+
+    def load() -> None:
+        with opener.open(request) as reply:
+            if b'class="errorlist"' in reply.read() or reply.url != request.full_url:
+                raise EvaluationError(f"{visit.path} was refused, so its time says nothing.")
+
+    times: list[float] = []
+    loads, deadline = 2 if bench.quick else WARM_UP + LOADS, time.monotonic() + SECONDS_A_PAGE
+    while len(times) < loads and time.monotonic() < deadline:
+        times += timed(load, [()])
+    return statistics.median(times[-LOADS:])
