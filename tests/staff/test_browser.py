@@ -126,7 +126,10 @@ def test_compliance_holds_exports_erases_and_finds_the_receipt(browse, sign_in, 
     press(page, "Receipt")
     with page.expect_download() as signed:
         press(page, "Download the signed file")
-    receipts.verify(json.loads(signed.value.path().read_text()), receipts.public_key())
+    receipt = json.loads(signed.value.path().read_text())
+    receipts.verify(receipt, receipts.public_key())
+    for name in ("request_id", "person_hash", "public_key", "signature"):
+        shows(page, receipt[name])
     page.emulate_media(media="print")
     expect(page.locator("#nav-sidebar")).to_be_hidden()
 
