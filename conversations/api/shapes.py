@@ -8,7 +8,7 @@ from rest_framework import serializers
 from conversations.models import Message, Session
 from conversations.summary import Summary
 from conversations.turns import legacy_call_id, text_of
-from tenants.api.fields import ExternalId, Metadata, PageQuery, Strict, Text, Time
+from tenants.api.fields import ExternalId, List, Metadata, PageQuery, Strict, Text, Time
 from tenants.models.tenant import MAX_WINDOW, MIN_WINDOW
 
 MAX_MESSAGES = 1000
@@ -65,9 +65,7 @@ class ChatMessage(Open):
     role = serializers.ChoiceField([*Message.ROLES, "function"])
     content = Content(required=False, allow_null=True)
     name = Text(required=False, allow_null=True, allow_blank=True, max_length=255)
-    tool_calls = serializers.ListField(
-        child=ToolCall(), required=False, allow_null=True, max_length=MAX_PARTS
-    )
+    tool_calls = List(child=ToolCall(), required=False, allow_null=True, max_length=MAX_PARTS)
     tool_call_id = serializers.CharField(
         required=False, allow_null=True, allow_blank=True, max_length=255, trim_whitespace=False
     )

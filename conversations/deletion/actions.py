@@ -9,11 +9,12 @@ from django.utils import timezone
 
 from conversations import scheduling
 from conversations.deletion.redaction import redact_log, rewind_past
-from conversations.deletion.redactor import Redactor, statements_in, words_of
+from conversations.deletion.redactor import Redactor, statements_in
 from conversations.log import session_hash
 from conversations.models import Message, Session
 from conversations.summary import Summary
 from memory.language.contradiction import overrides
+from memory.language.words import stems_of
 from memory.lifecycle import archive, lock_for_change, lock_memory, resting_on
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from search import index
@@ -144,11 +145,11 @@ def _rewind_summaries(end_user: EndUser, redactor: Redactor) -> None:
 
 def _delete_triples(end_user: EndUser, redactor: Redactor) -> None:
     """Those that say the same of the same subject, although they were written apart from it."""
-    subjects = redactor.words | words_of(end_user.external_id)
+    subjects = redactor.words | stems_of(end_user.external_id)
     saying_it = [
         triple.id
         for triple in end_user.triples.all()
-        if words_of(triple.subject) <= subjects
+        if stems_of(triple.subject) <= subjects
         and redactor.is_in(f"{triple.subject} {triple.predicate} {triple.object}")
     ]
     end_user.triples.filter(id__in=saying_it).delete()

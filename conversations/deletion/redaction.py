@@ -9,10 +9,11 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from conversations import scheduling
-from conversations.deletion.redactor import Redactor, words_of
+from conversations.deletion.redactor import Redactor
 from conversations.log import index_messages
 from conversations.models import Message, Redaction, Session
 from conversations.turns import Body, text_of, tokens_of
+from memory.language.words import stems_of
 from memory.models import Citation
 from search import index
 
@@ -59,7 +60,7 @@ def show_only(bodies: Mapping[Message, Body | None]) -> None:
     )
     index.remove([message.id for message in bodies])
     index_messages(
-        (message, body) for message, body in bodies.items() if body and words_of(text_of(body))
+        (message, body) for message, body in bodies.items() if body and stems_of(text_of(body))
     )
     rewind_past(bodies)
 

@@ -5,30 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memory.language.cues import NEGATION, classify, is_negative, is_question
-from memory.language.words import HAN, content_words, fold
+from memory.language.words import HAN, fold, stems_of
 from memory.models import MemoryType
-from search.keywords import keywords
 
 REMOVED = "[…]"  # It has no word, so that no summary or memory is made of it.
 SAME_STATEMENT = 0.7  # The share of a statement's words that a clause must have to say it again.
-STEM = 6  # Letters. Enough to tell words apart, and few enough to join asthma and asthmatic.
 
 _BREAK = re.compile(
     r"((?:[;!?，。；！？\n]|[,.](?![0-9A-Za-z])|\s(?:and|but|because|so)\s|而且|并且|但是|因为|所以"
     rf"|(?<=[{HAN}]) (?=[{HAN}])|{re.escape(REMOVED)})\s*)"
 )
-# How a memory frames what was said, in words that the customer need not have used.
-_FRAME = re.compile(
-    r"\b(?:customer|user|suffers?|diagnosed|prefers?|likes|wants|needs|says|said|mentioned)\b"
-    "|客户|用户|顾客|患有|患者|表示|提到|喜欢|偏好",
-    re.IGNORECASE | re.ASCII,
-)
 _LIKES = re.compile(r"\b(?:likes|loves|enjoys|hates|dislikes)\b", re.IGNORECASE)
-
-
-def words_of(text: str) -> frozenset[str]:
-    words = keywords(" ".join(content_words(_FRAME.sub(" ", text))))
-    return frozenset(word[:STEM] if word.isalpha() else word for word in words)
 
 
 @dataclass(frozen=True)
@@ -38,7 +25,7 @@ class Statement:
     preference: bool
 
     def is_in(self, clause: str, *, cited: bool) -> bool:
-        words = words_of(clause)
+        words = stems_of(clause)
         if self._has_other_figures(words):
             return False
         if self.preference and not (cited or words <= self.words or _is_preference(clause)):
@@ -47,7 +34,7 @@ class Statement:
             if self.negative:
                 return False
             # "My asthma is no better" still says it, and "I have no asthma" does not.
-            words = words_of(NEGATION.split(fold(clause))[0])
+            words = stems_of(NEGATION.split(fold(clause))[0])
             return self.words <= words
         share = len(words & self.words) / len(self.words)
         says_nothing_else = words <= self.words and not is_question(clause)
@@ -55,7 +42,7 @@ class Statement:
 
     def is_echoed_in(self, clause: str) -> bool:
         # One Chinese character in common is chance; one word is not.
-        shared = sum(2 if word.isascii() else 1 for word in words_of(clause) & self.words)
+        shared = sum(2 if word.isascii() else 1 for word in stems_of(clause) & self.words)
         return shared >= min(2, len(self.words))
 
     def _has_other_figures(self, words: frozenset[str]) -> bool:
@@ -76,7 +63,7 @@ class Redactor:
 
     def redact(self, text: str, *, cited: bool = False, answer: bool = False) -> str:
         """`cited` if a memory came from this text, and `answer` if it replies to such a text."""
-        if self.words.isdisjoint(words_of(text)):
+        if self.words.isdisjoint(stems_of(text)):
             return text
         parts = _BREAK.split(text)
         for number, clause in list(enumerate(parts))[::2]:
@@ -96,7 +83,7 @@ def statements_in(texts: Iterable[str]) -> set[Statement]:
     return {
         Statement(words, is_negative(each), _is_preference(each))
         for each in clauses
-        if (words := words_of(each))
+        if (words := stems_of(each))
     }
 
 

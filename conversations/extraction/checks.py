@@ -3,19 +3,17 @@
 import re
 from collections.abc import Sequence
 from datetime import date, datetime, time
-from typing import Literal
 
-from pydantic import Field
-
-from conversations.llm.replies import Reply
+from conversations.extraction.proposals import Proposal, Relation
 from conversations.llm.transcript import SPEAKERS
 from conversations.turns import Turn
 from memory.drafts import Draft
 from memory.language.cues import is_negative, says_nothing
+from memory.language.figures import WHEN, figures
 from memory.language.passwords import has_secret
 from memory.language.promises import may_promise
 from memory.language.quotes import find_quote
-from memory.language.words import HAN, content_words, exact_terms
+from memory.language.words import HAN, exact_terms, fold, stems_of
 from memory.models import Memory, MemoryType, Speaker
 from search.keywords import identifiers, keywords, normalise
 
@@ -26,27 +24,6 @@ _CHINESE = re.compile(f"[{HAN}]")
 _NUMBER = re.compile(r"\d+")
 _WORKED_OUT = re.compile(r"\d{4}-\d\d-\d\d|\d\d?:\d\d|\d+[年月日]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-
-
-class Relation(Reply):
-    subject: str
-    predicate: str
-    object: str
-
-
-class Proposal(Reply):
-    # The quotes come first, so that the model writes the rest with them in view.
-    quotes: list[str]
-    by: Literal["customer", "bot"] = "customer"
-    content: str
-    # Tool experience is shared by all of a tenant's customers, so no chat can yield it.
-    type: Literal["constraint", "preference", "fact", "event", "task", "intent"] = "fact"
-    subject: str = ""
-    importance: float = Field(0.5, allow_inf_nan=False)
-    expires: str | None = None
-    repeats: int | None = None
-    replaces: list[int] = []
-    triples: list[Relation] = []
 
 
 def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) -> Draft | None:
@@ -61,7 +38,7 @@ def ground(proposal: Proposal, turns: Sequence[Turn], known: dict[int, Memory]) 
     on_record = " ".join([*(turn.text for turn in turns), *(m.content for m in known.values())])
 
     content, relations = proposal.content, proposal.triples
-    if _is_translated(content, quote) or _is_distorted(proposal, quote, on_record):
+    if _is_translated(content, quote, said) or _is_distorted(proposal, quote, said, on_record):
         content, relations = quote, []
     elif not set(keywords(content)) & set(keywords(said)):
         return None  # Real words, offered for something that they do not say.
@@ -116,31 +93,55 @@ def _is_promise(proposal: Proposal, quote: str, known: dict[int, Memory]) -> boo
     return is_task and may_promise(quote) and not echo and proposal.repeats not in known
 
 
-def _is_translated(content: str, quote: str) -> bool:
-    return bool(_CHINESE.search(content)) != bool(_CHINESE.search(quote)) and bool(
-        re.search(rf"[{HAN}]|[a-z]{{2}}", quote)  # A bare "39" is in no language.
-    )
+def _is_translated(content: str, quote: str, said: str) -> bool:
+    if _CHINESE.search(content):
+        # A bare "39" is in no language, and a Chinese message may be quoted for an English name.
+        return not _CHINESE.search(said) and bool(re.search("[a-z]{2}", quote))
+    return bool(_CHINESE.search(quote))
 
 
-def _is_distorted(proposal: Proposal, quote: str, on_record: str) -> bool:
+def _is_distorted(proposal: Proposal, quote: str, said: str, on_record: str) -> bool:
+    """`said` is the quoted messages, and `on_record` all that the model was shown."""
+    content = proposal.content
+    undated = _WORKED_OUT.sub(" ", content)
+    written, quoted = set(_NUMBER.findall(undated)), set(_NUMBER.findall(quote))
     # "Has not arrived" may fairly become "is late", but what lasts must keep its "not".
     lasts = proposal.type in (MemoryType.CONSTRAINT, MemoryType.PREFERENCE, MemoryType.FACT)
-    written = set(_NUMBER.findall(_WORKED_OUT.sub("", proposal.content)))
-    said = set(_NUMBER.findall(quote))
+    lost_not = is_negative(quote) and not is_negative(content)
+    gained_not = is_negative(content) and not is_negative(said) and not says_nothing(quote)
     return (
-        len(proposal.content) > LONGEST_CONTENT
-        or _invents_identifier(proposal.content, on_record)
-        or bool(written and said and not written & said)
-        or (lasts and is_negative(quote) and not is_negative(proposal.content))
+        len(content) > LONGEST_CONTENT
+        or _invents_identifier(content, on_record)
+        or _invents_number(undated, on_record)
+        or _invents_name(content, on_record)
+        or bool(written and quoted and not written & quoted)
+        or (lasts and (lost_not or gained_not))
     )
 
 
-def _differ(one: str, other: str) -> bool:
-    """In a number, a name or a negation. Such statements are never merged."""
-    terms = [{normalise(term) for term in exact_terms(text)} for text in (one, other)]
-    # No capital marks a Chinese name, so any two new characters may be one.
-    new_characters = _CHINESE.findall("".join(set(content_words(one)) - set(content_words(other))))
-    return terms[0] != terms[1] or is_negative(one) != is_negative(other) or len(new_characters) > 1
+def _invents_number(text: str, source: str) -> bool:
+    """Writing 八百 as 800 invents nothing."""
+    digits = set(_NUMBER.findall(fold(source)))
+    known = figures(fold(source))
+    return any(
+        not (set(_NUMBER.findall(term)) <= digits or figures(term) <= known)
+        for term in exact_terms(fold(text))
+        if not _YEAR.fullmatch(term)
+    )
+
+
+def _invents_name(text: str, source: str) -> bool:
+    names = (fold(term) for term in exact_terms(text) if term.isalpha() and term.istitle())
+    known = f"{fold(source)} customer user bot may"
+    return any(name not in known and not WHEN.fullmatch(name) for name in names)
+
+
+def _differ(new: str, known: str) -> bool:
+    """In a number, a name, a negation or the thing meant. Such statements are never merged."""
+    terms = [{normalise(term) for term in exact_terms(text)} for text in (new, known)]
+    # No capital marks "penicillin" or a Chinese name, so any new word or character may be one.
+    added = (stem for stem in stems_of(new) - stems_of(known) if stem.isascii() or len(stem) == 1)
+    return terms[0] != terms[1] or is_negative(new) != is_negative(known) or any(added)
 
 
 def _expiry(day: str | None, said_at: datetime) -> datetime | None:

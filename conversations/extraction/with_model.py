@@ -6,7 +6,8 @@ from typing import Any
 
 from conversations import llm
 from conversations.extraction import without_model
-from conversations.extraction.checks import Proposal, ground
+from conversations.extraction.checks import ground
+from conversations.extraction.proposals import Proposal
 from conversations.llm.attempts import check_unchanged
 from conversations.llm.replies import Reply
 from conversations.llm.transcript import Failure, read_in_parts, shown, turn_before

@@ -45,7 +45,7 @@ class Figure:
         return high <= low * factor and self.is_like(other)
 
 
-def figures(folded: str, *, but: Set[str]) -> frozenset[Figure]:
+def figures(folded: str, *, but: Set[str] = frozenset()) -> frozenset[Figure]:
     """Those of a folded text, leaving out the given identifiers."""
     terms = (term for term in exact_terms(folded) if but.isdisjoint({term, *identifiers(term)}))
     return frozenset(

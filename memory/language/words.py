@@ -2,7 +2,7 @@
 
 import re
 
-from search.keywords import normalise
+from search.keywords import keywords, normalise
 from search.stop_words import STOP_WORDS
 
 HAN = "\u3400-\u9fff"
@@ -27,6 +27,13 @@ _EMPTY_CHINESE = re.compile(
     "好棒行吗呢吧啊呀哦噢嗯恩哈啦嘛呗喽嘞哇喂]"
 )
 _WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+(?:'[a-z]+)?")
+STEM = 6  # Letters. Enough to tell words apart, and few enough to join asthma and asthmatic.
+# How a memory frames what was said, in words that the customer need not have used.
+_FRAME = re.compile(
+    r"\b(?:customer|user|suffers?|diagnosed|prefers?|likes|wants|needs|says|said|mentioned)\b"
+    "|客户|用户|顾客|患有|患者|表示|提到|喜欢|偏好",
+    re.IGNORECASE | re.ASCII,
+)
 
 _UNIT = "小时|分钟|公[斤里]|盎司|[元块分天号日月年岁码点个位人件张间次%箱盒瓶台双套斤克吨寸米]"
 _FIGURE = (
@@ -62,6 +69,12 @@ def content_words(text: str) -> list[str]:
         text = _EMPTY_CHINESE.sub(" ", text)
     words = (word.partition("'")[0] for word in _WORD.findall(text) if not word.endswith("n't"))
     return [word for word in words if word not in _EMPTY_ENGLISH]
+
+
+def stems_of(text: str) -> frozenset[str]:
+    """Its content words, in a form that two wordings of one statement share."""
+    words = keywords(" ".join(content_words(_FRAME.sub(" ", text))))
+    return frozenset(word[:STEM] if word.isalpha() else word for word in words)
 
 
 def exact_terms(text: str) -> list[str]:

@@ -112,6 +112,28 @@ def test_part_of_a_word_or_number_is_no_quote(chat, words, quote):
     assert not remembered()
 
 
+@pytest.mark.parametrize(
+    ("words", "quote", "content"),
+    [
+        ("预算八百", "预算八百", "预算800元"),
+        ("I have two cats", "I have two cats", "The Customer has 2 cats"),
+        ("i live in ghent", "i live in ghent", "Lives in Ghent"),
+        ("我用的是iPhone 15 Pro", "iPhone 15 Pro", "用的是 iPhone 15 Pro"),
+    ],
+)
+def test_a_faithful_rewording_is_kept(chat, words, quote, content):
+    chat(words, yields=[proposal(content, quote)])
+    assert remembered() == {content}
+
+
+def test_a_triple_may_be_written_as_a_list(chat):
+    chat(
+        "I drive a Volvo",
+        yields=[proposal("I drive a Volvo", triples=[["user", "drives", "Volvo"]])],
+    )
+    assert Triple.objects.get().object == "Volvo"
+
+
 def test_a_null_in_a_proposal_means_the_default(chat):
     nulls = dict.fromkeys(["by", "type", "subject", "importance", "replaces", "triples"])
     chat("I live in Porto", yields=[proposal("I live in Porto", **nulls)])
@@ -172,6 +194,11 @@ def test_passwords_and_card_numbers_reach_neither_the_model_nor_memory(chat, mod
         ("Leave order A7731 at the door", "Leave order A7731 and order A9999 at the door"),
         ("My shoe size is 39", "Shoe size is 38"),
         ("Never phone me", "Phone the customer"),
+        ("I do eat pork", "Does not eat pork"),
+        ("我吃辣", "客户不吃辣"),
+        ("预算二十万", "预算30万"),
+        ("I have 2 cats and 3 dogs", "Has 2 cats and 5 dogs"),
+        ("I live in Ghent", "Lives in Bruges"),
     ],
 )
 def test_wording_that_is_translated_or_distorted_gives_way_to_the_quote(chat, words, content):
@@ -256,6 +283,9 @@ def test_a_repeat_in_other_words_strengthens_the_memory(chat, known):
         ("对花生过敏", "对花生不过敏"),
         ("Office is in Braga", "Office is in Faro"),
         ("收件人是王芳", "收件人是李明"),
+        ("Allergic to latex", "Allergic to penicillin"),
+        ("Allergic to latex", "Allergic to latex and soy"),
+        ("对蛋过敏", "对虾过敏"),
     ],
 )
 def test_a_number_name_or_negation_is_never_merged_whatever_the_model_says(chat, known, old, new):

@@ -99,6 +99,10 @@ def test_another_matter_does_not(earlier, later):
     assert not overrides(later, earlier)
 
 
+def test_a_change_of_plan_is_not_read_as_a_subscription():
+    assert not overrides("I upgraded to the Premium plan", "Change of plan, I'm on day shifts")
+
+
 @given(
     st.lists(st.sampled_from([*"不是改成万十零两,.$ 019k²٣", " is ", " not ", "size"])).map("".join)
 )
