@@ -1,1 +1,1 @@
-"""Measures Jide over HTTP on its embedded defaults, beside mem0. See docs/evaluation.md."""
+"""Measures Jide over HTTP on its embedded defaults, beside mem0. See docs/benchmarks.md."""

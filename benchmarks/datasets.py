@@ -12,6 +12,8 @@ from bots.evaluation.errors import EvaluationError
 # LoCoMo's fifth category is of questions that have no answer.
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
+SUPPORT = Path(__file__).parent / "data/support_zh.json"
+
 
 class Passage(NamedTuple):
     title: str
@@ -21,7 +23,7 @@ class Passage(NamedTuple):
 
 
 def support() -> list[Customer]:
-    return read_cases(Path(__file__).parent / "data/support_zh.json")
+    return read_cases(SUPPORT)
 
 
 def locomo(data: Path) -> list[Customer]:
@@ -90,6 +92,6 @@ def _read(data: Path, pattern: str) -> Any:
     path = next(iter(sorted(data.glob(pattern))), None)
     if path is None:
         raise EvaluationError(
-            f"{data / pattern} is missing; docs/evaluation.md says where it is from."
+            f"{data / pattern} is missing; docs/benchmarks.md says where it is from."
         )
     return json.loads(path.read_bytes())

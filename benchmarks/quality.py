@@ -1,7 +1,9 @@
 """What is found and kept, on each set of data."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from benchmarks import datasets
 from benchmarks.bench import LIMIT, Bench, context, search, timed
@@ -13,7 +15,9 @@ from bots.evaluation.client import Client
 from conversations.turns import text_of
 from tenants.models import Role
 
-FUSION_POOL = 100
+# In the order in which the ranking applies them.
+SIGNALS = ["meaning", "keywords", "neighbours", "session", "substance", "speaker", "date"]
+SIGNALS_POOL = 100
 
 
 def chinese(bench: Bench) -> Iterator[Figure]:
@@ -58,17 +62,19 @@ def xquad(bench: Bench) -> Iterator[Figure]:
             yield Figure(name, sum(hits) / len(hits))
 
 
-def fusion(bench: Bench) -> Iterator[Figure]:
-    """The same searches ordered by meaning and keywords alone, to show what the rest adds."""
-    for name, client, customers in _labelled(bench):
-        scores = []
+def signals(bench: Bench) -> Iterator[Figure]:
+    """The same results, ordered by fewer signals, to show what each adds."""
+    steps = {f"up to {name}": SIGNALS[:end] for end, name in enumerate(SIGNALS, start=1)}
+    for data, client, customers in _labelled(bench):
+        scores = defaultdict(list)
         for user, place, question in scoring.questions(customers):
-            pool = scoring.search(client, user, question, FUSION_POOL, explain=True)
-            pool.sort(key=lambda hit: _fused(hit["signals"]), reverse=True)
-            scores.append(
-                scoring.evidence_found(place, question, scoring.message_ids(pool[:LIMIT]))
-            )
-        yield Figure(f"{name} recall@10, plain fusion", scoring.mean(scores))
+            pool = scoring.search(client, user, question, SIGNALS_POOL, explain=True)
+            for step, names in steps.items():
+                best = sorted(pool, key=partial(_total, names), reverse=True)[:LIMIT]
+                found = scoring.evidence_found(place, question, scoring.message_ids(best))
+                scores[step].append(found)
+        for step in steps:
+            yield Figure(f"{data} recall@10, {step}", scoring.mean(scores[step]))
 
 
 def rerank(bench: Bench) -> Iterator[Figure]:
@@ -82,9 +88,9 @@ def rerank(bench: Bench) -> Iterator[Figure]:
     yield from latency("Reranked search", timed(search, [(each,) for each in questions]))
 
 
-def _fused(signals: dict[str, float]) -> float:
+def _total(names: Sequence[str], result: dict[str, Any]) -> float:
     # A result's signals are scaled to add up to its score, and `base` is that scale.
-    return (signals["meaning"] + signals["keywords"]) / signals["base"]
+    return sum(result["signals"][name] for name in names) / result["signals"]["base"]
 
 
 def _labelled(bench: Bench) -> Iterator[tuple[str, Client, Sequence[Customer]]]:

@@ -22,7 +22,9 @@ class Figure(NamedTuple):
     def show(self, value: float | None) -> str:
         if value is None:
             return ""
-        digits = 3 if not self.unit else 2 if self.unit == "×" else 1 if self.unit == "ms" else 0
+        digits = (
+            3 if not self.unit else 2 if self.unit == "×" else 1 if self.unit in ("ms", "s") else 0
+        )
         return f"{value:,.{digits}f} {self.unit}".strip()
 
 

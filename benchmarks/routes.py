@@ -1,121 +1,177 @@
-"""Every other route, for a customer with little and with much; and the commands."""
+"""Every route that no other part times, for a customer with little and with much."""
 
-import json
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import chain, cycle, islice
 from typing import Any
 
+import httpx2
+
+from benchmarks import datasets
 from benchmarks.bench import Bench
 from benchmarks.report import Figure
 from bots.evaluation.client import Client
+from bots.evaluation.errors import EvaluationError
 from tenants.models import Role
 
 REPEATS = 5
+SESSION = 20  # Messages.
+SLOWEST = 8
+TIMED_ELSEWHERE = {"POST search", "POST context", "POST chat/completions", "GET models"}
 
 
 class Stopwatch:
-    def __init__(self) -> None:
+    def __init__(self, http: httpx2.Client) -> None:
+        self.http = http
         self.times: dict[str, list[float]] = defaultdict(list)
 
     def call(self, client: Client, route: str, id: str = "", /, **body: Any) -> Any:
         method, path = route.split()
-        content = json.dumps(body).encode() if method in ("POST", "PATCH") else None
         started = time.perf_counter()
-        reply = client.call(method, path.replace("ID", id), content)
+        reply = self.http.request(
+            method,
+            f"v1/{path.format(id=id)}",
+            headers={"Authorization": f"Bearer {client.key}"},
+            json=body or None,
+        )
         self.times[route.partition("?")[0]].append((time.perf_counter() - started) * 1000)
-        return reply
+        if reply.is_error:
+            raise EvaluationError(f"{route} answered {reply.status_code}: {reply.text}")
+        return reply.json().get("id") if reply.status_code == httpx2.codes.CREATED else None
+
+    def untimed(self) -> set[str]:
+        paths = self.http.get("schema", params={"format": "json"}).json()["paths"]
+        routes = {
+            f"{method.upper()} {path.removeprefix('/api/v1/')}"
+            for path, methods in paths.items()
+            for method in methods
+        }
+        return routes - self.times.keys() - TIMED_ELSEWHERE
 
 
 def routes(bench: Bench) -> Iterator[Figure]:
-    said = [
-        {"role": message.role, "content": message.content}
-        for customer in bench.conversations
-        for session in customer.sessions
-        for message in session.messages
-    ]
-    for size in (20, bench.size(2000)):
-        tenant, watch = bench.tenant(), Stopwatch()
-        admin, officer = (bench.client(tenant, role) for role in (Role.ADMIN, Role.COMPLIANCE))
-        for start in range(0, size, 20):
-            session = {"user_id": "mei", "session_id": start}
-            admin.post("messages", **session, messages=said[start : start + 20])
-            admin.post("sessions/close", **session)
-        admin.settle()
-        manual = "\n\n".join(str(message["content"]) for message in said[:size])
-        for number in range(REPEATS):
-            _a_bots_day(watch, admin, str(number), said[: size // 2])
-            _an_admins_day(watch, admin, str(number), manual)
-        _an_erasure(watch, officer)
-        for route, times in watch.times.items():
-            yield Figure(f"{route}, {size:,} messages", statistics.median(times), "ms")
+    sizes = SESSION, bench.size(2000)
+    runs = [_time_routes(bench, size) for size in sizes]
+    ranked = sorted(runs[-1], key=runs[-1].__getitem__, reverse=True)
+    for route in ranked[:SLOWEST]:
+        for size, times in zip(sizes, runs, strict=True):
+            yield Figure(f"{route}, {size:,} messages", times[route], "ms")
+    others = ranked[SLOWEST:]
+    for size, times in zip(sizes, runs, strict=True):
+        slowest = max(times[route] for route in others)
+        yield Figure(f"Slowest of the other {len(others)} routes, {size:,} messages", slowest, "ms")
 
 
-def _a_bots_day(watch: Stopwatch, bot: Client, name: str, batch: list[Any]) -> None:
-    session = {"user_id": "mei", "session_id": f"new-{name}"}
-    memory = watch.call(bot, "POST memories", user_id="mei", content=f"Has locker KX-{name}")["id"]
-    watch.call(bot, "PATCH memories/ID", memory, content=f"Has locker ZQ-{name}")
+def _time_routes(bench: Bench, size: int) -> dict[str, float]:
+    said, tenant = _half_in_chinese(bench, size), bench.tenant()
+    admin, officer = (bench.client(tenant, role) for role in (Role.ADMIN, Role.COMPLIANCE))
+    for start in range(0, size, SESSION):
+        session = {"user_id": "mei", "session_id": start}
+        admin.post("messages", **session, messages=said[start : start + SESSION])
+        admin.post("sessions/close", **session)
+    admin.settle()
+
+    with httpx2.Client(base_url=f"{bench.server.url}/api/", timeout=60, trust_env=False) as http:
+        watch = Stopwatch(http)
+        for name in map(str, range(REPEATS)):
+            _memories(watch, admin, name)
+            _conversations(watch, admin, name, said[::2])
+            _knowledge(watch, admin, name, "\n\n".join(message["content"] for message in said))
+            _settings_and_records(watch, admin, officer)
+        _deletions(watch, officer)
+        if untimed := watch.untimed():
+            raise EvaluationError(f"These routes are not timed: {', '.join(sorted(untimed))}")
+    return {route: statistics.median(times) for route, times in watch.times.items()}
+
+
+def _half_in_chinese(bench: Bench, size: int) -> list[dict[str, str]]:
+    def said(language: str) -> Iterator[dict[str, str]]:
+        messages = (
+            {"role": message.role, "content": str(message.content)}
+            for customer in datasets.retention(bench.data, language)
+            for message in customer.sessions[0].messages
+        )
+        return islice(cycle(messages), size // 2)
+
+    return list(chain(said("zh"), said("en")))
+
+
+def _memories(watch: Stopwatch, bot: Client, name: str) -> None:
+    memory = watch.call(bot, "POST memories", user_id="mei", content=f"Has locker KX-{name}")
+    watch.call(bot, "PATCH memories/{id}", memory, content=f"Has locker ZQ-{name}")
     watch.call(bot, "POST feedback", user_id="mei", used=[memory])
-    for route in (
-        "GET memories?user_id=mei",
-        "GET memories/ID",
-        "GET memories/ID/history",
-        "POST memories/ID/archive",
-        "POST memories/ID/restore",
-        "DELETE memories/ID",
-        "GET sessions?user_id=mei",
-        "GET messages?user_id=mei&session_id=0",
-        "GET status",
-    ):
-        watch.call(bot, route, memory)
-    function = {"name": "search_user_memory", "arguments": '{"query": "painting"}'}
+    function = {"name": "search_user_memory", "arguments": '{"query": "hotel"}'}
     watch.call(bot, "POST tools/call", user_id="mei", tool_call={"id": "1", "function": function})
     watch.call(bot, "POST mcp?user_id=mei", jsonrpc="2.0", id=1, method="tools/list")
-    watch.call(bot, "POST messages", **session, messages=batch)
-    watch.call(bot, "POST sessions/close", **session)
-    watch.call(bot, "DELETE sessions?user_id=mei&session_id=ID", session["session_id"])
+    for route in (
+        "GET tools",
+        "GET feedback",
+        "GET memories?user_id=mei",
+        "GET memories/{id}",
+        "GET memories/{id}/history",
+        "POST memories/{id}/archive",
+        "POST memories/{id}/restore",
+        "DELETE memories/{id}",
+    ):
+        watch.call(bot, route, memory)
     bot.settle()
 
 
-def _an_admins_day(watch: Stopwatch, admin: Client, name: str, manual: str) -> None:
-    triple = {"user_id": "mei", "subject": "Mei", "predicate": "owns", "object": name}
-    watch.call(admin, "DELETE triples/ID", watch.call(admin, "POST triples", **triple)["id"])
+def _conversations(watch: Stopwatch, bot: Client, name: str, batch: list[dict[str, str]]) -> None:
+    session = {"user_id": "mei", "session_id": f"new-{name}"}
+    watch.call(bot, "POST messages", **session, messages=batch)
+    watch.call(bot, "POST sessions/close", **session)
+    for route in (
+        "GET status",
+        "GET sessions?user_id=mei",
+        "GET messages?user_id=mei&session_id={id}",
+        "DELETE sessions?user_id=mei&session_id={id}",
+    ):
+        watch.call(bot, route, session["session_id"])
+    bot.settle()
+
+
+def _knowledge(watch: Stopwatch, admin: Client, name: str, manual: str) -> None:
+    owns = {"user_id": "mei", "subject": "Mei", "predicate": "owns", "object": f"kettle {name}"}
+    triple = watch.call(admin, "POST triples", **owns)
+    alias = watch.call(admin, "POST aliases", user_id="mei", alias="梅", entity="Mei")
+    watch.call(admin, "POST graph/search", user_id="mei", query="What does Mei own?")
+    watch.call(admin, "PATCH triples/{id}", triple, predicate="rents")
+    for route in ("GET triples?user_id=mei", "GET triples/{id}", "DELETE triples/{id}"):
+        watch.call(admin, route, triple)
+    for route in ("GET aliases?user_id=mei", "DELETE aliases/{id}"):
+        watch.call(admin, route, alias)
+
     document = watch.call(admin, "POST documents", external_id=name, title=name, text=manual)
-    watch.call(admin, "DELETE documents/ID", document["id"])
-    watch.call(admin, "POST retention/preview", fact_days=30)
-    watch.call(admin, "GET audit")
-    watch.call(admin, "GET export?user_id=mei")
+    for route in ("documents", "documents/{id}", "documents/{id}/chunks"):
+        watch.call(admin, f"GET {route}", document)
+    watch.call(admin, "DELETE documents/{id}", document)
     admin.settle()
 
 
-def _an_erasure(watch: Stopwatch, officer: Client) -> None:
-    hold = watch.call(officer, "POST holds", user_id="mei", reason="A dispute")["id"]
-    watch.call(officer, "POST holds/ID/release", hold)
-    request = watch.call(officer, "POST deletion-requests", user_id="mei")["id"]
-    watch.call(officer, "GET deletion-requests/ID/preview", request)
-    watch.call(officer, "POST deletion-requests/ID/approve", request)
+def _settings_and_records(watch: Stopwatch, admin: Client, officer: Client) -> None:
+    watch.call(admin, "PATCH settings", time_zone="Asia/Shanghai")
+    watch.call(admin, "POST retention/preview", fact_days=3000)
+    watch.call(admin, "PATCH retention", fact_days=3000)
+    watch.call(admin, "POST status/retry")
+    watch.call(officer, "PATCH deletion-settings", regime="pipl")
+    for route in ("settings", "retention", "audit", "audit/export", "export?user_id=mei"):
+        watch.call(admin, f"GET {route}")
+    for route in ("deletion-settings", "deletion-requests", "holds", "receipt-key"):
+        watch.call(officer, f"GET {route}")
+    admin.settle()
+
+
+def _deletions(watch: Stopwatch, officer: Client) -> None:
+    hold = watch.call(officer, "POST holds", user_id="mei", reason="A dispute")
+    watch.call(officer, "POST holds/{id}/release", hold)
+    request = watch.call(officer, "POST deletion-requests", user_id="mei", regime="gdpr")
+    watch.call(officer, "POST deletion-requests/{id}/extend", request, reason="Much to read")
+    watch.call(officer, "POST deletion-requests/{id}/reject", request, reason="Not proven")
+    request = watch.call(officer, "POST deletion-requests", user_id="mei")
+    watch.call(officer, "GET deletion-requests/{id}/preview", request)
+    watch.call(officer, "POST deletion-requests/{id}/approve", request)
     officer.settle()
-
-
-def commands(bench: Bench) -> Iterator[Figure]:
-    """On whatever the parts before have stored."""
-    tenant = bench.tenant().name
-    with tempfile.TemporaryDirectory() as folder:
-        backup = str(Path(folder, "backup"))
-        for command in (
-            ["create_key", tenant],
-            ["doctor"],
-            ["demo"],
-            ["backup", backup],
-            ["scrub"],
-        ):
-            started = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-P", "-m", "config", *command], check=True, capture_output=True
-            )
-            yield Figure(f"jide {command[0]}", time.perf_counter() - started, "s")
+    watch.call(officer, "GET deletion-requests/{id}", request)

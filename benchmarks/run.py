@@ -5,30 +5,45 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import admin, gateway, graph, load, quality, report, routes, scale, speed
+from benchmarks import (
+    admin,
+    commands,
+    gateway,
+    graph,
+    limits,
+    load,
+    quality,
+    report,
+    routes,
+    scale,
+    speed,
+)
 from benchmarks.bench import Bench, serving
 from bots.evaluation.errors import EvaluationError
 
 # In the order in which they run: those that fill the stores come last.
 PARTS = {
+    "small-commands": commands.commands,
     "locomo": speed.locomo,
     "memory": speed.idle_memory,
     "chinese": quality.chinese,
     "retention": quality.retention,
     "xquad": quality.xquad,
-    "fusion": quality.fusion,
+    "signals": quality.signals,
     "rerank": quality.rerank,
     "gateway": gateway.gateway,
     "bots": load.concurrent_bots,
     "import": load.during_an_import,
     "routes": routes.routes,
+    "limits": limits.limits,
+    "tenfold": limits.tenfold,
     "growth": scale.growth,
     "one-user": scale.one_user,
     "documents": scale.documents,
     "graph": graph.graph,
     "admin": admin.pages,
     "tenants": load.many_tenants,
-    "commands": routes.commands,
+    "commands": commands.commands,
 }
 
 
@@ -70,5 +85,5 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     if unknown := set(options.only) - set(PARTS):
         parser.error(f"no part is named {', '.join(unknown)}; choose from {', '.join(PARTS)}")
     if not options.data.is_dir():
-        parser.error(f"{options.data} is not a folder; docs/evaluation.md says what goes in it")
+        parser.error(f"{options.data} is not a folder; docs/benchmarks.md says what goes in it")
     return options
