@@ -27,8 +27,9 @@ __all__ = ["Found", "Hit", "Query", "find", "start", "warm_up"]
 logger = logging.getLogger(__name__)
 
 QUERY_TOKENS = 256
-# The candidates that each of the two searches contributes. Four times as many recall no more.
-POOL = 50
+# The candidates that each of the two searches contributes. Milvus Lite takes longer for each, and
+# five times as many recall no more.
+POOL = 32
 RERANKED = 30
 
 
