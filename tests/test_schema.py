@@ -18,6 +18,10 @@ CHECKS = [
 ]
 
 
+def test_the_schema_comes_as_json_when_asked(bot):
+    assert "/api/v1/search" in bot.client.get("/api/schema?format=json").json()["paths"]
+
+
 @pytest.mark.parametrize("mode", GenerationMode, ids=lambda mode: mode.value)
 def test_no_input_gives_a_500_or_a_reply_outside_the_schema(world, model, admin, officer, mode):
     schema = schemathesis.openapi.from_wsgi("/api/schema?format=json", WSGIHandler())

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from bots.context.notes import is_bare
+from bots.context.relevance import load_relevant
 from bots.context.request import ContextRequest
 from bots.records import MemoryRecord, latest_memories, standing_memories
-from bots.results import Loaded, Result, latest_first, load
-from bots.search import PERSONAL
+from bots.results import Result, latest_first
 from conversations.llm.query_rewriting import rewrite_query
 from conversations.turns import Turn
 from documents.citations import chunk_ids
@@ -18,12 +17,11 @@ from memory.language.cues import asks_to_recall, is_vague, says_nothing
 from memory.models import MemoryType
 from search.keywords import identifiers
 from search.models import Source
-from search.retrieval import Found, Hit, Query, start
+from search.retrieval import Found, Query, start
 from search.tokens import clip
 
 HITS = 9  # Beyond the limit on memories: room for messages, documents and what is shown already.
 FEWEST = 3  # How many come, however weak, when the customer asks what is remembered.
-NEAR_BEST = 0.55  # Beside a clear answer, what scores under this share of it is noise.
 LATEST_TASKS = 3
 PREVIOUS_TURN_TOKENS = 60
 CARD_DIGITS = 13
@@ -72,46 +70,14 @@ def start_recall(
         if text:
             recalled.paths = paths_for_context(text, end_user_id)
         answer = found()
-        unconditional = 0 if not eager else asked.limit if asked.recall == "always" else FEWEST
-        loaded = _load_best(answer.hits, query, recalled, unconditional)
+        anyway = 0 if not eager else asked.limit if asked.recall == "always" else FEWEST
+        known = [*recalled.standing, *recalled.latest]
+        loaded = load_relevant(answer.hits, query, asked.session_id, known, anyway)
         recalled.results = latest_first(loaded, add_missing=Source.MEMORIES in asked.sources)
         recalled.memories, recalled.degraded = loaded.memories, answer.degraded
         return recalled
 
     return finish
-
-
-def _load_best(hits: Sequence[Hit], query: str, recalled: Recalled, unconditional: int) -> Loaded:
-    """Read the relevant hits, the answers that follow them, and a number of the first anyway."""
-    standing = {memory.id for memory in recalled.standing}
-    others = [hit for hit in hits if hit.item_id not in standing and hit.source in PERSONAL]
-    # The query may itself be in the log by now, and is no measure of a good answer.
-    best = max((hit.score for hit in hits if hit.text != query), default=0)
-    strong = [hit for hit in hits if hit.score >= NEAR_BEST * best]
-    relevant = {hit.item_id for hit in strong if hit.relevant}
-    kept = relevant | {hit.item_id for hit in others[:unconditional]}
-    # Beside the order that was asked for, a short message may well be about another.
-    maybe = strong if relevant and not identifiers(query) else []
-    short = {hit.item_id for hit in maybe if hit.source == Source.MESSAGES and is_bare(hit.text)}
-
-    wanted = [hit for hit in hits if hit.item_id in kept or hit.item_id in short]
-    loaded = load(wanted, known=[*recalled.standing, *recalled.latest])
-    kept |= _answers_after(relevant, loaded.results)
-    loaded.results = [result for result in loaded.results if result.hit.item_id in kept]
-    return loaded
-
-
-def _answers_after(relevant: set[UUID], results: Sequence[Result]) -> set[UUID]:
-    """What the customer replied when the bot asked back. "The AX3000" resembles no query."""
-    messages = [result.item for result in results if result.hit.source == Source.MESSAGES]
-    places = {(each.session_id, each.position) for each in messages if each.id in relevant}
-    answers = set()
-    for message in sorted(messages, key=lambda each: each.position):
-        exchange = {(message.session_id, message.position - back) for back in (1, 2)}
-        if message.asked and exchange & places:
-            places.add((message.session_id, message.position))
-            answers.add(message.id)
-    return answers
 
 
 def _search_text(query: str, turns: Sequence[Turn], *, rewrite: bool) -> str:

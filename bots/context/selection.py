@@ -112,9 +112,11 @@ class _Selection:
         sources = [message_id for message_id, _ in _quotes([shown])]
         if self.visible.intersection(sources):
             return None
-        answer = next(filter(None, map(self.messages.get, sources)), None)
+        # A memory that is only the customer's own words may need the question as much as they do.
+        origins = (self.messages[id].item for id in sources if id in self.messages)
+        question = next((_question_before(m) for m in origins if shown.content in m.content), "")
         excerpt = result.hit.text if result and shown is memory else None
-        line = memory_line(shown, excerpt, _question_before(answer.item) if answer else "")
+        line = memory_line(shown, excerpt, question)
         return Note(section, line + OUTDATED * (not holding), holding, result, _quotes(holding))
 
     def _rivals(self, memory: MemoryRecord) -> list[MemoryRecord]:

@@ -38,13 +38,15 @@ class BoundedJSONParser(JSONParser):
 
 
 class AlwaysAnswerJSON(DefaultContentNegotiation):
-    """Whatever a client says it accepts, it gets the view's first format."""
+    """A view that has one format answers in it, whatever the client says that it accepts."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[Any], format_suffix: str | None = None
     ) -> tuple[Any, str]:
-        renderer = next(iter(renderers))
-        return renderer, renderer.media_type
+        first, *others = renderers
+        if others:  # The OpenAPI schema comes as YAML or JSON.
+            return super().select_renderer(request, [first, *others], format_suffix)
+        return first, first.media_type
 
 
 def _finite(literal: str) -> float:

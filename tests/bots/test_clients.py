@@ -191,10 +191,14 @@ def test_the_example_agent_remembers_and_searches(server, upstream):
     assert "ZQ-9" in upstream.asked("chat")[-1].body["messages"][-1]["content"]
 
 
-def test_every_snippet_in_the_bot_guide_runs(server, upstream):
+def test_every_snippet_in_the_bot_guide_runs(server, upstream, live, tmp_path):
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs/bots.md").read_text(), re.S | re.M)
-    assert {language for language, _ in blocks} == {"python"}
-    assert run(server, upstream, "-c", "\n".join(code for _, code in blocks)) == "Hello.\n"
+    program = "\n".join(code for language, code in blocks if language == "python")
+    (cases,) = [code for language, code in blocks if language != "python"]
+    (file := tmp_path / "chats.json").write_text(cases)
+
+    assert run(server, upstream, "-c", program) == "Hello.\n"
+    assert "1.000      1  recall" in live.run("evaluate", file).stdout
 
 
 def test_the_demo_shows_recall_replacement_and_savings_in_both_languages(live):

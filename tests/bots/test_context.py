@@ -221,22 +221,40 @@ def test_earlier_messages_stand_in_the_order_in_which_they_were_said(bot, say):
 
 
 @pytest.mark.parametrize(
-    ("opening", "question", "answer", "query"),
+    ("opening", "question", "answer", "query", "matter"),
     [
-        ("My router keeps dropping.", "Which model is it?", "The AX3000", "Which router is mine?"),
-        ("发票能开公司抬头吗", "税号是多少？", "91510100MA6C", "我的税号是多少"),
+        (
+            "My router keeps dropping.",
+            "Which model is it?",
+            "The AX3000",
+            "Which router is mine?",
+            "model",
+        ),
+        ("发票能开公司抬头吗", "税号是多少？", "91510100MA6C", "我的税号是多少", "税号"),
     ],
 )
 @pytest.mark.parametrize("in_parts", [False, True])
 def test_a_short_answer_comes_with_its_question(
-    bot, say, settle, opening, question, answer, query, in_parts
+    bot, say, settle, opening, question, answer, query, matter, in_parts
 ):
     content = [{"type": "text", "text": question}] if in_parts else question
     say("mei", "chat-1", opening, bot_says(content), answer)
     close(bot, "chat-1")
     settle()
 
-    assert f'customer, on "{question}": "{answer}"' in text_in(context(bot, query))
+    (line,) = [line for line in text_in(context(bot, query)).splitlines() if answer in line]
+    assert line.count(matter) == 1
+
+
+def test_what_was_said_around_an_order_comes_with_it_unless_it_is_about_another(bot, say, settle):
+    opening = "The glass shelf arrived in pieces and cut my hand."
+    say("mei", "chat-1", opening, bot_says("Sorry. I have opened ticket TK-40471."))
+    say("mei", "chat-2", "Order B5521 is late.", bot_says("It ships on Monday."), "And B5522?")
+    say("mei", "chat-2", bot_says("That one was cancelled."))
+    settle()
+
+    assert opening in text_in(context(bot, "What is TK-40471?"))
+    assert "cancelled" not in text_in(context(bot, "Where is B5521?"))
 
 
 def test_a_deleted_memory_does_not_come_back_as_a_question(bot, say, settle):

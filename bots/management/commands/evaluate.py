@@ -18,7 +18,7 @@ class Command(ActionCommand):
     help = "Score a file of labelled conversations against the running server."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="JSON, as described in docs/evaluation.md")
+        parser.add_argument("file", type=Path, help="JSON, as described in docs/bots.md")
         parser.add_argument("--like", metavar="TENANT", help="copy this tenant's settings")
         parser.add_argument("--url", help="the server's address, unless `jide serve` runs it here")
         parser.add_argument("--limit", type=int, default=10, help="the results that recall counts")
