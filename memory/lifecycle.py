@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memory.drafts import fingerprint, set_expiry
@@ -46,7 +46,7 @@ def lock_memory(memory: Memory) -> None:
     memory.refresh_from_db()
 
 
-def resting_on(messages: Iterable[Model]) -> QuerySet[Memory]:
+def resting_on(messages: Iterable[Any]) -> QuerySet[Memory]:
     """The memories that came from these messages and from nowhere else."""
     cited = Citation.objects.filter(memory=OuterRef("pk"))
     return Memory.objects.filter(

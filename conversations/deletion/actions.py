@@ -50,7 +50,7 @@ def delete_session(session: Session, *, actor: Actor) -> None:
     lock_for_change(session.end_user_id)
     session.refresh_from_db()
     memories = list(resting_on(session.messages.all()))
-    messages = list(session.messages.all())
+    messages = list(session.messages.only("session", "end_user"))
     counts = {"messages": len(messages), "memories": len(memories)}
     audit.record("session.deleted", session, actor=actor, **counts)
     ledger.note_deletion("sessions", [session.id])

@@ -10,11 +10,7 @@ from conversations.turns import Turn
 from memory.drafts import Draft
 from memory.language.claims import is_bare_correction
 from memory.language.contradiction import overrides
-from memory.language.cues import (
-    classify,
-    is_negative,
-    is_requirement,
-)
+from memory.language.cues import classify, is_negative, is_requirement
 from memory.language.dates import with_dates
 from memory.language.informative import assertion_in, is_informative, is_telling
 from memory.language.short_answers import confirmation, matter_asked, matter_of

@@ -52,11 +52,6 @@ def rivals(owner_id: UUID | None, memories: Sequence[Memory]) -> dict[Memory, li
     return result
 
 
-def said(memory: Memory) -> tuple[object, ...]:
-    """A key that puts memories in the order of saying."""
-    return memory.last_said_at, memory.created_at
-
-
 def _terms(memory: Memory) -> list[str]:
     own = keywords(f"{memory.subject} {memory.content[:1000]}")
     return [*list(dict.fromkeys(own))[:TERMS], *other_words_for(memory.content)]

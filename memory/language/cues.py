@@ -60,6 +60,7 @@ _PASSING = cue(
     "(?<!from )now|yet|today|tonight|tomorrow|this time|for this|at the moment|at present",
     "暂时|现在|今天|今晚|明天|这次|先不|先别",
 )
+_ALLERGY = cue(r"allerg\w+|intoleran\w+", "过敏|不耐受")  # It lasts, whatever day stands beside it.
 _LIKING = cue(
     r"prefer\w*|rather|favou?rite|(?:i|we) (?:really |also |don't |do not )?"
     r"(?:like|love|enjoy|hate|dislike|usually|always)|(?:is|are) (?:fine|ok|okay)",
@@ -135,9 +136,6 @@ def says_nothing(text: str) -> bool:
     return not content_words(text) and not asks_to_recall(text)
 
 
-is_small_talk = says_nothing
-
-
 def asks_to_recall(text: str) -> bool:
     return bool(_RECALL.search(fold(text)))
 
@@ -161,7 +159,8 @@ def classify(text: str, *, is_rule: bool | None = None) -> tuple[MemoryType, flo
     folded = fold(text)
     if _MANNER.search(folded):
         return MemoryType.PREFERENCE, 0.85
-    if (is_requirement(text) if is_rule is None else is_rule) and not _PASSING.search(folded):
+    lasts = _ALLERGY.search(folded) or not _PASSING.search(folded)
+    if (is_requirement(text) if is_rule is None else is_rule) and lasts:
         return MemoryType.CONSTRAINT, 0.9
     if _LIKING.search(folded):
         return MemoryType.PREFERENCE, 0.6

@@ -51,6 +51,11 @@ def secrets_among(said: Iterable[str], asked: str) -> Iterator[str]:
 
 def without_secrets(text: str, asked: str = "") -> str:
     """What a model never sees, it can neither leak nor have remembered."""
-    for statement in secrets_among(statements(text), asked):
-        text = text.replace(statement, WITHHELD)
-    return text
+    said = statements(text)
+    secrets = set(secrets_among(said, asked))
+    pieces, read = [], 0
+    for statement in said:
+        start = text.index(statement, read)
+        pieces += [text[read:start], WITHHELD if statement in secrets else statement]
+        read = start + len(statement)
+    return "".join(pieces) + text[read:]

@@ -5,21 +5,25 @@ import re
 from memory.language.cues import SELF, cue, is_negative, is_question, is_requirement
 from memory.language.informative import is_telling
 from memory.language.passwords import asks_for_secret
-from memory.language.statements import both_ends, statements
+from memory.language.statements import both_ends, clauses, statements
 from memory.language.words import content_words, exact_terms, fold
 
 SHORT_ANSWER = 30  # Characters.
 LONGEST_QUESTION = 200
 
 _YOURS = re.compile(r"(?:\byour |[你您]的|[你您](?=[是在叫住穿]))(.{1,40})$")
-_WHICH = cue("what|which|how (?:many|much)", "什么|哪|多[少大]|几")
+# Only where a noun names what is asked for: no name can be cut out of 找到后送到哪里.
+_WHICH = re.compile(
+    r"\b(?:what|which|how many|how much)\b.*|[^,]{2,12}(?=是(?:什么|多少)\W*$)"
+    r"|(?:哪[个种款]|多大)[^,的]{2,4}(?=的?\W*$)"
+)
 _ASKS_FOR_NUMBER = cue("number", "[单编机员账卡]号|号码")
 _OFFERS_HELP = cue(
     "help|assist|else|do for|brings|questions?|problem|issue|wrong|matter|happen\\w*",
     "帮|其他|还有|问题|情况|事",
 )
 _CHINESE_FRAME = re.compile(
-    r"请问|方便|麻烦|(?:提供|告诉我|说)一下|[我你您]们?|[需想]要|什么|多[少大久]|哪[个里儿些款种一]*|几[位个点]?"
+    r"请问|方便|麻烦|(?:提供|告诉我|说)一下|[我你您]们?|[需想]要|什么|多[少大久]|哪[个里儿些款种一]*"
     r"|大概|左右|不超过|以内|[是叫的呢吗啊]|\W"
 )
 _YES_OR_NO = re.compile(
@@ -58,8 +62,9 @@ def matter_asked(text: str, asked: str) -> str:
     if yours := _YOURS.search(question):
         return matter_of(yours[1], beside=text)
     # The answer to another question is kept only if it is a figure, a name or telling in itself.
-    is_kept = _WHICH.search(question) and (exact_terms(text) or is_telling(text))
-    return matter_of(question, beside=text) if is_kept else ""
+    is_kept = len(clauses(text)) == 1 and (exact_terms(text) or is_telling(text))
+    which = _WHICH.search(question) if is_kept else None
+    return matter_of(which[0], beside=text) if which else ""
 
 
 def matter_of(text: str, *, beside: str) -> str:

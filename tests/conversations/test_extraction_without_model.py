@@ -116,6 +116,8 @@ def test_an_acknowledgement_or_a_sales_pitch_is_no_promise(words):
         ("请问您的地址是？", "文三路478号", ["地址: 文三路478号"]),
         ("您的会员号是多少？", "88213", ["会员号: 88213"]),
         ("发票抬头是什么？", "成都青禾科技有限公司", ["发票抬头: 成都青禾科技有限公司"]),
+        ("请问发到哪个邮箱？", "li@qinghe.cn", ["邮箱: li@qinghe.cn"]),
+        ("找到后送到哪里？", "送到雪松宾馆806房", ["送到雪松宾馆806房"]),
         ("Which model do you have?", "The Barista Pro", ["model: The Barista Pro"]),
         ("What can I do for you?", "Order 8812 is late", ["Order 8812 is late"]),
         ("Can I have your order number?", "Hang on", []),

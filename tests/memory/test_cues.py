@@ -9,7 +9,7 @@ from memory.language.cues import (
     is_vague,
     says_nothing,
 )
-from memory.language.passwords import has_secret
+from memory.language.passwords import has_secret, without_secrets
 from memory.language.statements import statements
 from memory.language.words import exact_terms
 
@@ -98,6 +98,8 @@ def test_talk_of_a_password_is_not(text):
     [
         ("Never phone me", "constraint", True),
         ("Allergic to peanuts", "constraint", True),
+        ("I found out today that I'm allergic to sesame", "constraint", True),
+        ("我现在对花生过敏", "constraint", True),
         ("我只在周末收快递", "constraint", True),
         ("Please keep replies short", "preference", True),
         ("请用中文回复", "preference", True),
@@ -132,3 +134,9 @@ def test_exact_terms_are_given_as_written():
 @given(st.text(alphabet="ab I,.?!\n我不，。"))
 def test_every_statement_can_be_quoted_from_its_text(text):
     assert all(statement in text for statement in statements(text))
+
+
+@given(st.text(alphabet="ab I,.?!\n我不，。"))
+def test_only_a_password_is_withheld_from_a_text(text):
+    assert without_secrets(text) == text
+    assert "4471" not in without_secrets(f"{text}\nMy PIN is 4471.\n{text}")
