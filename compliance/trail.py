@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -18,6 +19,7 @@ from tenants.people import person_hash
 from tenants.scope import current_tenant
 
 COLUMNS = ("id", "created_at", "actor", "action", "object_id", "end_user_id", "details")
+ROWS_A_BLOCK = 1000
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
@@ -43,9 +45,9 @@ def find_events(
 
 
 def export_events(events: QuerySet[AuditEvent], *, actor: Actor) -> Iterator[str]:
-    """The lines of a CSV file. They may be read after the tenant's scope has closed."""
+    """The pieces of a CSV file. They may be read after the tenant's scope has closed."""
     audit.record("audit.exported", current_tenant(), actor=actor)
-    return _lines(events.order_by("created_at", "id"))
+    return _blocks(events.order_by("created_at", "id"))
 
 
 def _about(user_id: str) -> Q:
@@ -59,17 +61,23 @@ def _about(user_id: str) -> Q:
     return Q(end_user_id__in=people) | Q(object_id__in=[record.id for record in records])
 
 
-def _lines(events: QuerySet[AuditEvent]) -> Iterator[str]:
-    yield "\ufeff" + _line(COLUMNS)  # Without the mark, Excel garbles Chinese names.
+def _blocks(events: QuerySet[AuditEvent]) -> Iterator[str]:
+    yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Excel garbles Chinese names.
     with snapshot():
-        for id, created_at, *middle, details in events.values_list(*COLUMNS).iterator():
-            yield _line([id, created_at.isoformat(), *middle, json.dumps(details)])
+        rows = (
+            [id, created_at.isoformat(), *middle, json.dumps(details)]
+            for id, created_at, *middle, details in events.values_list(*COLUMNS).iterator()
+        )
+        while block := list(islice(rows, ROWS_A_BLOCK)):
+            yield _csv(block)
 
 
-def _line(values: Iterable[object]) -> str:
-    cells = ("" if value is None else str(value) for value in values)
-    line = io.StringIO()
-    csv.writer(line).writerow(
-        f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells
-    )
-    return line.getvalue()
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else str(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

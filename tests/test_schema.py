@@ -18,8 +18,12 @@ CHECKS = [
 ]
 
 
-def test_the_schema_comes_as_json_when_asked(bot):
-    assert "/api/v1/search" in bot.client.get("/api/schema?format=json").json()["paths"]
+def test_the_schemas_examples_work(bot, model):
+    paths = bot.client.get("/api/schema?format=json").json()["paths"]
+
+    for route in ("memories", "search", "context", "chat/completions"):
+        body = paths[f"/api/v1/{route}"]["post"]["requestBody"]["content"]["application/json"]
+        assert bot.post(route, body["examples"]["Example"]["value"]).status_code in (200, 201)
 
 
 @pytest.mark.parametrize("mode", GenerationMode, ids=lambda mode: mode.value)

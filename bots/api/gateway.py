@@ -23,12 +23,14 @@ from conversations.turns import PROMPT_ROLES
 from tenants.api.base import BOTS, TenantView, route
 from tenants.api.errors import Unavailable
 from tenants.api.fields import ExternalId
+from tenants.api.schema import example
 from tenants.text import map_strings, storable
 
 MAX_HISTORY = 5000
 ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
+@example(user_id="mei", session_id="chat-1", messages=[{"role": "user", "content": "Hello"}])
 class CompletionIn(Open):
     """Any other field goes to the model as it is."""
 

@@ -14,6 +14,7 @@ from search.models import Source
 from search.retrieval import QUERY_TOKENS
 from tenants.api.base import dump
 from tenants.api.fields import ExternalId, List, Metadata, Owned, PageQuery, Strict, Text, Time
+from tenants.api.schema import example
 from tenants.models.tenant import MAX_WINDOW
 
 
@@ -37,6 +38,7 @@ class MemoryFields(Strict):
     metadata = Metadata(required=False)
 
 
+@example(user_id="mei", content="Lives in Faro", subject="home")
 class NewMemory(Owned, MemoryFields):
     content = Text(max_length=MAX_CONTENT)
     said_at = Time(required=False, help_text="When it became true. Default: now.")
@@ -108,6 +110,7 @@ class Reading(Strict):
         return attrs
 
 
+@example(user_id="mei", query="order A7731")
 class SearchIn(Reading):
     user_id = ExternalId(required=False, help_text="Required, unless documents alone are searched.")
     query = Text(max_length=MAX_TEXT, help_text=f"Its first {QUERY_TOKENS} tokens are used.")
@@ -182,6 +185,7 @@ class ContextOptions(Reading):
     rewrite = serializers.BooleanField(default=False, help_text="Let the model complete the query.")
 
 
+@example(user_id="mei", session_id="chat-2", query="Where is my order?")
 class ContextIn(ContextOptions):
     user_id = ExternalId()
     session_id = ExternalId(required=False)

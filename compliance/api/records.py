@@ -1,6 +1,6 @@
 """The export of a person, and the audit trail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -15,7 +15,7 @@ from tenants.api.base import COMPLIANCE, STAFF, TenantView, route
 from tenants.models import EndUser
 
 
-def download(pieces: Iterator[str], name: str, content_type: str) -> StreamingHttpResponse:
+def download(pieces: Iterable[str], name: str, content_type: str) -> StreamingHttpResponse:
     disposition = content_disposition_header(as_attachment=True, filename=name)
     headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
     return StreamingHttpResponse(pieces, content_type=content_type, headers=headers)

@@ -16,7 +16,7 @@ MAX_METADATA_BYTES = 16_384
 
 
 class Strict(serializers.Serializer):
-    """Refuses a field that it does not know, since a misspelt filter would match everything."""
+    """A field that is not listed is refused, since a misspelt filter would match everything."""
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):

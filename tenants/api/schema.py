@@ -1,11 +1,12 @@
 """Builds the OpenAPI schema from each handler's `@route`."""
 
+import re
 from functools import cache
 from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.utils import inline_serializer
+from drf_spectacular.utils import OpenApiExample, extend_schema_serializer, inline_serializer
 from rest_framework import serializers
 
 
@@ -32,6 +33,12 @@ class RouteSchema(AutoSchema):
     def route(self) -> Any:
         return getattr(self.view, self.method.lower()).route
 
+    def get_summary(self) -> str:  # type: ignore[override]
+        return re.split(r"\.(?:\s|$)", self.get_description())[0]
+
+    def get_serializer_name(self, serializer: serializers.Serializer, direction: str) -> str:
+        return _public_name(type(serializer))
+
     def get_description(self) -> str:  # type: ignore[override]
         return f"{super().get_description()}\n\nRoles: {', '.join(sorted(self.route.roles))}."
 
@@ -51,7 +58,17 @@ class RouteSchema(AutoSchema):
         return name.replace("_retrieve", "_list") if self.route.page_of else name
 
 
+def _public_name(shape: type[serializers.Serializer]) -> str:
+    """What generated clients call it. The schema adds "Request" to the names of inputs itself."""
+    return re.sub("(In|Out)(put)?$", "", shape.__name__)
+
+
+def example(**body: Any) -> Any:
+    """Give an input a body that works, for the "Try it out" of /api/docs."""
+    return extend_schema_serializer(examples=[OpenApiExample("Example", body, request_only=True)])
+
+
 @cache
 def _page_of(row: type[serializers.Serializer]) -> serializers.Serializer:
     fields = {"results": row(many=True), "next": serializers.URLField(allow_null=True)}
-    return inline_serializer(f"{row.__name__}Page", fields)
+    return inline_serializer(f"{_public_name(row)}Page", fields)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bots.context.notes import Note, Section, quote
+from bots.context.notes import Note, Section, cost, quote, summary_note
 from bots.context.packing import pack
 from bots.context.selection import Chosen
 from bots.context.verbatim import steps_of
@@ -76,8 +76,10 @@ def test_the_verbatim_turns_are_the_end_of_the_history(chat, summary, notes, bud
 
 
 @given(chats(exchanges), summaries, recalled)
-def test_with_room_for_all_nothing_is_left_out(chat, summary, notes):
-    context = packed(chat, summary, notes, 20_000)
+def test_with_just_room_for_all_nothing_is_left_out(chat, summary, notes):
+    everything = [*STANDING, *notes, summary_note(summary)]
+
+    context = packed(chat, summary, notes, cost(everything) + sum(map(tokens_of, chat)))
 
     assert (context.messages[1:], context.summary) == (chat, summary)
     assert all(note.line in context.messages[0]["content"] for note in STANDING + notes)
