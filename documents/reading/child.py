@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TypeVar
 
 from documents.reading.limits import (
@@ -77,7 +77,8 @@ def _serve_parent() -> None:
     gc.set_threshold(200_000)  # A parser's tree is not garbage, and looking it over is slow.
     reader, arguments = pickle.load(sys.stdin.buffer)
     try:
-        answer = reader(*arguments)
+        with redirect_stdout(sys.stderr):  # openpyxl prints, which would spoil the answer.
+            answer = reader(*arguments)
     except Unreadable as error:
         answer = error
     except MemoryError:

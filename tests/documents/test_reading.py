@@ -197,6 +197,10 @@ def test_a_step_that_never_ends_is_stopped():
         child.run_in_child(exec, endless)
 
 
+def test_what_a_reader_prints_is_not_taken_for_its_answer():
+    assert child.run_in_child(eval, "print('7 is out of range', flush=True) or 'Read'") == "Read"
+
+
 def test_a_docx_cannot_read_a_file_of_the_server(tmp_path):
     (secret := tmp_path / "secret").write_text("swordfish")
     xml = f"""<!DOCTYPE d [<!ENTITY x SYSTEM "{secret.as_uri()}">]>
