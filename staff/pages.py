@@ -12,7 +12,6 @@ from django.http import (
     HttpResponse,
     HttpResponseBase,
     HttpResponseRedirect,
-    StreamingHttpResponse,
 )
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -76,11 +75,6 @@ def number_in(request: HttpRequest, name: str) -> int:
     """A position or page number from the address. Anything else counts as 0."""
     text = request.GET.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 9 else 0
-
-
-def download(pieces: Iterable[str], filename: str, kind: str) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
-    return StreamingHttpResponse(pieces, content_type=f"{kind}; charset=utf-8", headers=headers)
 
 
 class Page(TemplateView):

@@ -5,6 +5,7 @@ from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from compliance.api.records import download
 from compliance.export import export_person
 from conversations.models import Session
 from memory.models import Citation, Memory, Status, Triple
@@ -12,7 +13,7 @@ from staff import drawing
 from staff.access import MEMBERS, OFFICERS
 from staff.columns import column, time_column
 from staff.lists import ListAdmin, listing
-from staff.pages import Button, FormPage, Page, download
+from staff.pages import Button, FormPage, Page
 from staff.site import site
 from staff.templatetags.cells import badge
 from tenants.models import AuditEvent, EndUser

@@ -8,11 +8,12 @@ from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from compliance import receipts
+from compliance.api.records import download
 from compliance.models import DeletionRequest, Stage
 from staff.access import OFFICERS
 from staff.columns import column, page_column, time_column
 from staff.lists import ListAdmin, PersonFilters, listing
-from staff.pages import Button, Page, download
+from staff.pages import Button, Page
 from staff.site import site
 from staff.templatetags.cells import person, who
 

@@ -8,12 +8,13 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.defaultfilters import yesno
 from django.utils.translation import gettext_lazy as _
 
+from compliance.api.records import download
 from compliance.trail import export_events, find_events
 from staff.access import OFFICERS, StaffRequest
 from staff.columns import column, time_column
 from staff.fields import CustomerIdField, DayField, optional_choice
 from staff.lists import Filters, ListAdmin, listing
-from staff.pages import Button, download
+from staff.pages import Button
 from staff.site import site
 from staff.templatetags.cells import in_words, owner, who
 from staff.wording import ACTIONS, WORDS
@@ -91,7 +92,7 @@ def export(request: StaffRequest) -> HttpResponseBase:
     if not (form := TrailFilters(request.GET)).is_valid():
         raise BadRequest("The filters are not valid.")
     lines = export_events(form.narrow(AuditEvent.objects.all()), actor=request.staff.actor)
-    return download(lines, "audit-trail.csv", "text/csv")
+    return download(lines, "audit-trail.csv", "text/csv; charset=utf-8")
 
 
 site.add_route("audit/export/", "audit_export", OFFICERS, export)
