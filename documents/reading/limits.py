@@ -34,4 +34,4 @@ def check_length(characters: int) -> None:
 
 
 def too_costly(limit: str) -> TooLarge:
-    return TooLarge(f"The file is damaged, or too complex to read in {limit}. Split it.")
+    return TooLarge(f"The file is too complex to read in {limit}, or is damaged. Split it.")
