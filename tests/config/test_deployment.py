@@ -21,8 +21,7 @@ from django.db import connection
 from psycopg.conninfo import conninfo_to_dict
 
 from config.broker import database_address
-from config.settings.paths import RUNS_MILVUS
-from tests.support.live import JIDE, call, eventually, free_port, request
+from tests.support.live import JIDE, MESSAGE, call, eventually, found_by_meaning, free_port, request
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
@@ -92,6 +91,13 @@ for tenant in Tenant.objects.all():
     with tenant_scope(tenant):
         drop_collections()
 """
+LOSE_ROSAS_VECTORS = """
+from search import milvus
+from tenants.scope import tenant_scope
+with tenant_scope(Tenant.objects.get(name="default")):
+    entries = Entry.objects.filter(end_user__external_id="rosa")
+    milvus.delete(Collection.objects.get(), list(entries.values_list("id", flat=True)))
+"""
 
 
 def is_ready(url):
@@ -114,8 +120,7 @@ def say(url, key, user_id, *texts):
 
 
 def recalls_by_meaning(url, key, user_id):
-    reply = ask(url, key, "search", {"user_id": user_id, "query": "食物过敏"})
-    return not reply["degraded"] and "peanuts" in str(reply["results"])
+    return found_by_meaning(lambda body: ask(url, key, "search", body), user_id)
 
 
 def settle(url, key):
@@ -140,7 +145,7 @@ def test_each_secret_is_in_the_example_and_has_no_default():
 def test_what_one_web_process_stores_the_other_recalls(deployment):
     first, second = deployment.urls
 
-    say(first, deployment.bot, "mei", "I am allergic to peanuts.")
+    say(first, deployment.bot, "mei", MESSAGE)
 
     eventually(lambda: recalls_by_meaning(second, deployment.bot, "mei"))
 
@@ -179,18 +184,18 @@ def test_a_keys_rate_limit_is_shared_by_the_web_processes(deployment):
     eventually(burst_was_refused, 30)
 
 
-@pytest.mark.skipif(RUNS_MILVUS, reason="It is about a Milvus server, which a restore leaves.")
 def test_a_restore_brings_back_lost_vectors_and_not_an_erased_person(deployment, tmp_path):
     url, bot = deployment.urls[0], deployment.bot
     officer = deployment.run("create_key", "default", "--role=compliance")
     for user_id in ("omar", "rosa"):
-        say(url, bot, user_id, "I am allergic to peanuts.")
+        say(url, bot, user_id, MESSAGE)
     settle(url, bot)
     deployment.run("backup", str(tmp_path / "dump"))
     filed = ask(url, bot, "deletion-requests", {"user_id": "omar"})
     ask(url, officer, f"deletion-requests/{filed['id']}/approve", {})
-    assert delete_session(url, bot, "rosa") == 204  # Which takes her vectors out of Milvus.
     settle(url, bot)
+    deployment.run("shell", "--command", LOSE_ROSAS_VECTORS)
+    eventually(lambda: not recalls_by_meaning(url, bot, "rosa"), 30)
 
     deployment.down()
     deployment.run("restore", str(tmp_path / "dump"), "--replace")
@@ -202,11 +207,6 @@ def test_a_restore_brings_back_lost_vectors_and_not_an_erased_person(deployment,
     assert ask(url, bot, "search", {"user_id": "omar", "query": "peanuts"})["results"] == []
 
 
-def delete_session(url, key, user_id):
-    path = f"/api/v1/sessions?user_id={user_id}&session_id=1"
-    return request(url, "DELETE", path, Authorization=f"Bearer {key}", **PROXY)[0]
-
-
 def test_one_tenants_backlog_does_not_hold_up_anothers(deployment):
     url = deployment.urls[0]
     deployment.run("create_tenant", "importer")
@@ -214,7 +214,7 @@ def test_one_tenants_backlog_does_not_hold_up_anothers(deployment):
     for user in range(4):
         say(url, importer, user, *(f"Where is parcel {user}-{n}?" for n in range(500)))
 
-    say(url, deployment.bot, "li", "I am allergic to peanuts.")
+    say(url, deployment.bot, "li", MESSAGE)
     settle(url, deployment.bot)
 
     assert ask(url, importer, "status")["pending"] > 500

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from config.embedded import account
-from tests.support.live import Live, eventually, request
+from tests.support.live import MESSAGE, Live, eventually, found_by_meaning, request
 
 SECRET = "KX-4471"
 
@@ -42,16 +42,14 @@ def is_ready(server):
 
 def say(server, key):
     user_id = uuid4().hex
-    message = {"role": "user", "content": "I am allergic to peanuts."}
+    message = {"role": "user", "content": MESSAGE}
     body = {"user_id": user_id, "session_id": "chat", "messages": [message]}
     assert server.call(key, "messages", body)[0] == 201
     return user_id
 
 
 def recalls_by_meaning(server, key, user_id):
-    """The query shares no word with the message, so only its vector can find it."""
-    status, reply = server.call(key, "search", {"user_id": user_id, "query": "食物过敏"})
-    return status == 200 and not reply["degraded"] and "peanuts" in str(reply["results"])
+    return found_by_meaning(lambda body: server.call(key, "search", body)[1], user_id)
 
 
 def assert_whole(server, key, *earlier_users):

@@ -51,6 +51,17 @@ def call(url, key, route, body=None, **headers):
     return status, json.loads(text)
 
 
+# These two share no word, so only the message's vector gives it a score for meaning.
+MESSAGE, QUESTION = "I am allergic to peanuts.", "食物过敏"
+
+
+def found_by_meaning(search, user_id):
+    """`search` posts a body and returns the reply. A lone message is listed even with no vector."""
+    reply = search({"user_id": user_id, "query": QUESTION, "explain": True})
+    scores = [hit["signals"].get("meaning", 0) for hit in reply["results"]]
+    return not reply["degraded"] and any(score > 0 for score in scores)
+
+
 def files_holding(marker, folder):
     found = []
     for path in folder.rglob("*"):

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from threading import Thread
 from typing import Any
 
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import BaseCommand
 
@@ -23,7 +23,6 @@ class Command(BaseCommand):
     def handle(self, *, beat: bool, **options: Any) -> None:
         # Celery warns root against pickled messages, and we accept only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
-        warnings.simplefilter("ignore", CPendingDeprecationWarning)  # At each loss of the broker.
         load_tasks()
         footprint.drop_unused_imports()
         warm_up()
