@@ -16,6 +16,7 @@ PROFILE_IMPORTANCE = 0.8  # From here up, a preference bears on every reply.
 MAX_STANDING = 60
 MAX_SOURCES = 20
 SHORT_ANSWER_TOKENS = 50
+LOOK_BACK = 10  # How far before an answer its question is looked for, past retracted turns.
 
 
 @dataclass(slots=True)
@@ -151,7 +152,8 @@ _MESSAGES = f"""
                 FROM conversations_message earlier LEFT JOIN LATERAL (
                     SELECT * FROM conversations_redaction WHERE message_id = earlier.id OFFSET 0
                 ) redaction ON true
-                WHERE earlier.session_id = m.session_id AND earlier.position < m.position
+                WHERE earlier.session_id = m.session_id
+                    AND earlier.position BETWEEN m.position - {LOOK_BACK} AND m.position - 1
                     AND (redaction.id IS NULL OR redaction.body IS NOT NULL)
                 ORDER BY earlier.position DESC LIMIT 1
             ) previous

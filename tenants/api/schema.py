@@ -33,7 +33,7 @@ class RouteSchema(AutoSchema):
     def route(self) -> Any:
         return getattr(self.view, self.method.lower()).route
 
-    def get_summary(self) -> str:  # type: ignore[override]
+    def get_summary(self) -> str:
         return re.split(r"\.(?:\s|$)", self.get_description())[0]
 
     def get_serializer_name(self, serializer: serializers.Serializer, direction: str) -> str:
