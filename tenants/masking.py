@@ -26,8 +26,8 @@ _PAPERS = (
 _OTHER = (
     rf"(?:{_PAPERS})[ _]?(?:number|no|id|#|编?号)|单号|流水号|序列号|imei"
     r"|(?:gift|loyalty|member(?:ship)?|sim)[ _]?card|(?:会员|礼品|购物|电话|积分)卡"
-    # A bare "order" says what a number is only if the number comes next.
-    rf"|(?:{_PAPERS})(?=(?:[\s:：#是为\"']|is|was){{0,6}}[\d０-９]{{4}})"
+    # A bare "order" says what a number is only if the number comes next, on its line.
+    rf"|(?:{_PAPERS})(?=(?:[^\S\n]|[:：#是为\"']|is|was){{0,6}}[\d０-９]{{4}})"
 )
 _CARD = (
     r"card (?:number )?(?:for|on) (?:the|this|that|my) \w+ (?:is|was)"  # "…for the order is"

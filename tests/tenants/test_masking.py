@@ -25,6 +25,7 @@ ID, MASKED_ID = "11010519491231002X", "**************002X"
         ("", "Refund order A7731 to my card {}"),
         ("", "For order number 12345, use the Mastercard, {}"),
         ("", "My credit card for the order is {}"),
+        ("", "Use this card to pay for my order\n{}"),
         ("", "data:image/ is not my card, which is {}"),
         ("My order number is 4012888888881881", "I paid with {}, my Mastercard"),
         ("", "我的银行卡号是{}，请退款"),
