@@ -3,13 +3,16 @@
 import shutil
 import signal
 import subprocess
+import time
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 
+import psutil
 from django.core.management import CommandError
 
 from config.embedded import account
-from config.embedded.process import Child
+from config.embedded.process import Child, recorded
 from config.settings.paths import POSTGRES_DIR
 
 INSTALL = Path(
@@ -59,6 +62,16 @@ def is_ready() -> bool:
         return (POSTGRES_DIR / "postmaster.pid").read_bytes().rstrip().endswith(b"\nready")
     except FileNotFoundError:
         return False
+
+
+def stop_gently() -> None:
+    """Give clients a second to leave, since a fast stop logs FATAL even for one on its way out."""
+    if postmaster := recorded("postgres"):
+        with suppress(psutil.NoSuchProcess):
+            postmaster.terminate()
+        deadline = time.monotonic() + 1
+        while recorded("postgres") and time.monotonic() < deadline:
+            time.sleep(0.02)
 
 
 def _prepare(programs: Path, *, durable: bool) -> None:

@@ -44,6 +44,7 @@ def running(**postgres_settings: str) -> Iterator[list[Child]]:
         for child in children:
             stack.callback(child.stop)
             child.start()
+        stack.callback(postgres.stop_gently)
         stack.callback(connections.close_all)
         stack.callback(pools.reset)  # Celery's connections to the broker.
         for child in children:
