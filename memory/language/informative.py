@@ -21,6 +21,10 @@ from search.rarity import rarity
 SLIGHT, SOME, TELLING = 0.3, 0.6, 1.1
 
 _REQUEST = re.compile(r"(?:can|could|would|will) (?:you|we)\b|(?:以后)?(?:你们?)?(?:能|可|麻烦)")
+_INQUIRY = re.compile(
+    r"(?:please )?(?:tell me (?:about|more|what|how|please)|show me|explain)\b"
+    r"|请?你?(?:[给帮]我)?(?:介绍|讲讲|解释)"
+)
 # A statement that opens so is about the listener, a mood, or something that it does not name.
 _ABOUT_ELSE = re.compile(
     r"(?:it|its|that|this|they|those|there|you|your|what|how|sorry for"
@@ -45,6 +49,8 @@ _PERMITS = cue(
 def assertion_in(statement: str) -> str:
     """What a statement tells. A rule or a change can be put as a question: "Could you not…?"."""
     folded = fold(statement)
+    if _INQUIRY.match(folded) and not is_requirement(statement):
+        return ""  # A question in all but form.
     if is_question(statement) and _REQUEST.match(folded):
         if is_requirement(statement):
             is_rule = is_negative(statement) or classify(statement)[0] == MemoryType.PREFERENCE

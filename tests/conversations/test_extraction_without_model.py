@@ -47,6 +47,8 @@ def test_a_statement_is_remembered_in_its_own_words(text):
         "Nice weather today!",
         "Where is order A7731?",
         "你们周末发货吗",
+        "Tell me about lamp model 12 and its shade please",
+        "给我介绍一下X200这款",
         "我对坚果过敏吗",
         "My password is hunter2",
         "Login: tom / Tulip88",
