@@ -51,3 +51,13 @@ def test_a_reader_that_began_before_the_deletion_does_not_keep_the_row(database)
     scrub_postgres()
 
     assert files_holding(erased, DATA_DIR) == []
+
+
+def test_embedded_vectors_are_removed_once_a_server_has_taken_over(services, settings, tmp_path):
+    settings.RUNS_POSTGRES = settings.RUNS_MILVUS = False
+    settings.MILVUS_DIR = tmp_path / "milvus"
+    (settings.MILVUS_DIR / "collections").mkdir(parents=True)
+
+    call_command("scrub", stdout=StringIO())
+
+    assert not settings.MILVUS_DIR.exists()

@@ -1,3 +1,4 @@
+import shutil
 from typing import Any
 
 from django.conf import settings
@@ -28,4 +29,7 @@ class Command(ActionCommand):
                     purge_deleted()
         except VectorsUnavailable as error:
             raise CommandError(f"Deleted vectors may remain in Milvus's files. {error}") from None
+        if not settings.RUNS_MILVUS and settings.MILVUS_DIR.exists():
+            self.stdout.write("Removing the embedded Milvus's folder, which is no longer used.")
+            shutil.rmtree(settings.MILVUS_DIR)
         self.stdout.write("Done.")
