@@ -121,7 +121,9 @@ _MEMORIES = f"""
         ) said
     WHERE m.tenant_id = %(tenant)s AND person.on_hold IS NOT TRUE
 """
-_BY_ID = _MEMORIES.format(ids="%(ids)s::uuid[]")
+# The subquery hides how many ids there are, or Postgres would plan anew for every short list.
+_IDS = "(SELECT %(ids)s::uuid[])"
+_BY_ID = _MEMORIES.format(ids=_IDS)
 _STANDING = _MEMORIES.format(
     ids=f"""ARRAY(
         SELECT id FROM (
@@ -159,7 +161,7 @@ _MESSAGES = f"""
             ) previous
             WHERE m.role = 'user' AND m.tokens < {SHORT_ANSWER_TOKENS} AND role = 'assistant'
         ), '')
-    FROM unnest(%(ids)s::uuid[]) wanted (id),
+    FROM unnest({_IDS}) wanted (id),
         LATERAL (SELECT * FROM conversations_message WHERE id = wanted.id OFFSET 0) m,
         LATERAL (SELECT * FROM conversations_session WHERE id = m.session_id OFFSET 0) session
     WHERE m.tenant_id = %(tenant)s
