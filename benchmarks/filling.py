@@ -22,11 +22,12 @@ from conversations.log import index_messages
 from conversations.models import Message, Session
 from conversations.turns import tokens_of
 from documents.models import Chunk, Document, Format
-from search import index, milvus, rebuild, sync
+from search import index, milvus
 from search.embedding import embedder
+from search.milvus.rows import Row
 from search.models import Entry, OutboxRow, Source
-from search.pieces import split
-from search.rows import Row
+from search.text.pieces import split
+from search.vectors import rebuild, sync
 from tenants.models import EndUser, Tenant
 from tenants.scope import tenant_scope
 

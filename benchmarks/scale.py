@@ -9,9 +9,9 @@ from benchmarks import filling
 from benchmarks.bench import Bench, search, timed
 from benchmarks.report import Figure, latency, ratio
 from bots.evaluation import scoring
-from search import vectors
 from search.embedding import embedder
 from search.models import Entry, Source
+from search.vectors import lookup
 from tenants.models import EndUser, Tenant
 from tenants.scope import tenant_scope
 
@@ -62,7 +62,7 @@ def _exactness(tenant: Tenant, user: int, query: str) -> float:
     """How much of Milvus's answer a comparison with each of the user's vectors would give too."""
     with tenant_scope(tenant):
         person = EndUser.objects.get(external_id=str(user))
-        wait = vectors.nearest(query, end_user_id=person.id, sources=[Source.MESSAGES], limit=TOP)
+        wait = lookup.nearest(query, end_user_id=person.id, sources=[Source.MESSAGES], limit=TOP)
         found, [asked] = wait().cosines, embedder().queries([query])
         cosines = {
             entry.id: filling.vector_of(entry.passage()) @ asked

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from compliance import deadlines, erasure, inventory
 from compliance.models import WAITING, DeletionRequest, LegalHold, PersonRecord, Stage
-from search import outbox
 from search.models import Entry
+from search.vectors import outbox
 from tenants import audit
 from tenants.audit import SYSTEM, Actor
 from tenants.errors import Refused

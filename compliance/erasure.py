@@ -11,7 +11,7 @@ from django.utils import timezone
 from compliance import inventory, receipts
 from compliance.models import DeletionRequest, Stage
 from search.milvus import VectorsUnavailable
-from search.removal import erase_vectors
+from search.vectors.removal import erase_vectors
 from tenants import audit, ledger
 from tenants.audit import SYSTEM
 from tenants.background import nudge

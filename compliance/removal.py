@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.utils import timezone
 
-from search.rebuild import drop_collections
-from search.sync import writer_lock
+from search.vectors.rebuild import drop_collections
+from search.vectors.sync import writer_lock
 from tenants import ledger
 from tenants.removal import delete_tenant_rows
 from tenants.scope import current_tenant

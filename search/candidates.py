@@ -13,10 +13,10 @@ from uuid import UUID
 import numpy as np
 from django.db import connection, transaction
 
-from search.evidence import ROW
 from search.models import Source
 from search.query import Query
-from search.signals import REACH
+from search.ranking.evidence import ROW
+from search.ranking.signals import REACH
 from search.terms import Shelf
 from tenants.scope import current_tenant, select
 

@@ -9,11 +9,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from search import outbox
-from search.keywords import keywords
 from search.models import Entry, Source
-from search.pieces import split
 from search.terms import Shelf, speaker_terms, text_terms
+from search.text.keywords import keywords
+from search.text.pieces import split
+from search.vectors import outbox
 from tenants.scope import current_tenant
 
 MAX_LABEL = 120  # Characters. A label shares the embedder's window with each piece.

@@ -8,8 +8,9 @@ from math import log, sqrt
 import numpy as np
 
 from search.candidates import COUNTED, POSTINGS, Postings
-from search.keywords import is_small_talk, keywords, references
 from search.terms import code_terms, speaker_terms, whole
+from search.text.keywords import is_small_talk, keywords
+from search.text.references import references
 
 MAX_KEYWORDS = 96
 MAX_IDENTIFIERS = 8

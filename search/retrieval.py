@@ -8,18 +8,19 @@ from datetime import datetime
 import numpy as np
 from django.utils import timezone
 
-from search import calibration, milvus, vectors
+from search import milvus
 from search.candidates import Candidates, Piece, indexed_plans
-from search.dates import periods
-from search.embedding import EmbeddingUnavailable, embedder
-from search.evidence import Evidence, by_row
-from search.keywords import names_another
+from search.embedding import EmbeddingUnavailable, calibration, embedder
+from search.embedding.rerank import rerank_scores
 from search.matching import Words, match
 from search.models.entry import labelled
 from search.query import Found, Hit, Query
-from search.ranking import Ranking, rank
-from search.rerank import rerank_scores
-from search.tokens import head
+from search.ranking.evidence import Evidence, by_row
+from search.ranking.rank import Ranking, rank
+from search.text.dates import periods
+from search.text.references import names_another
+from search.text.tokens import head
+from search.vectors import lookup
 from tenants.scope import current_tenant
 
 __all__ = ["Found", "Hit", "Query", "find", "start", "warm_up"]
@@ -42,7 +43,7 @@ def start(query: Query) -> Callable[[], Found]:
     query = replace(query, text=head(query.text, QUERY_TOKENS))
     at = query.as_of or timezone.now()
     candidates = Candidates(query, at)
-    nearest = vectors.nearest(
+    nearest = lookup.nearest(
         query.text,
         end_user_id=query.end_user_id,
         sources=query.sources,
@@ -59,12 +60,12 @@ def warm_up() -> None:
     try:
         calibration.levels(embedder())
         milvus.is_lite()
-    except (EmbeddingUnavailable, vectors.VectorsUnavailable) as error:
+    except (EmbeddingUnavailable, milvus.VectorsUnavailable) as error:
         logger.warning("Searches will use keywords alone for now: %s", error)
 
 
 def _finish(
-    query: Query, at: datetime, candidates: Candidates, nearest: Callable[[], vectors.Nearest]
+    query: Query, at: datetime, candidates: Candidates, nearest: Callable[[], lookup.Nearest]
 ) -> Found:
     tenant = current_tenant()
     with indexed_plans():
@@ -78,7 +79,7 @@ def _finish(
         try:
             cosines, model = nearest()
             similarities, degraded = calibration.similarities(cosines.values(), model), False
-        except (EmbeddingUnavailable, vectors.VectorsUnavailable):
+        except (EmbeddingUnavailable, milvus.VectorsUnavailable):
             cosines, similarities, degraded = {}, np.empty(0), True
 
         near = np.fromiter(cosines, np.int64)

@@ -2,9 +2,9 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from search import outbox, rebuild, writer
 from search.milvus import VectorsUnavailable
 from search.models import Collection
+from search.vectors import outbox, rebuild, writer
 from tenants.background import nudge, register, tenant_task
 
 

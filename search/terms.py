@@ -5,7 +5,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 from uuid import UUID
 
-from search.keywords import endings, keywords, references
+from search.text.keywords import keywords
+from search.text.references import endings, references
 
 
 class Shelf(NamedTuple):

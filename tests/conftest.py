@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, settings
 
 from conversations.log import append_messages
 from memory.usage import flush_recalls
-from search.rebuild import drop_collections
+from search.vectors.rebuild import drop_collections
 from tenants import background
 from tenants.actions import create_key, create_tenant
 from tenants.audit import OPERATOR

@@ -18,7 +18,7 @@ from conversations.summary import Summary
 from conversations.turns import Turn
 from memory.usage import note_recalled
 from search.retrieval import QUERY_TOKENS
-from search.tokens import head
+from search.text.tokens import head
 from tenants.masking import mask
 from tenants.people import readable_end_user_id
 from tenants.scope import select

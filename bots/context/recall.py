@@ -15,10 +15,10 @@ from memory.graph.context import paths_for_context
 from memory.graph.paths import Path
 from memory.language.cues import asks_to_recall, is_vague, says_nothing
 from memory.models import MemoryType
-from search.keywords import identifiers
 from search.models import Source
 from search.retrieval import Found, Query, start
-from search.tokens import clip
+from search.text.references import identifiers
+from search.text.tokens import clip
 
 HITS = 9  # Beyond the limit on memories: room for messages, documents and what is shown already.
 FEWEST = 3  # How many come, however weak, when the customer asks what is remembered.

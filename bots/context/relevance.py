@@ -6,9 +6,9 @@ from bots.context.notes import is_bare
 from bots.records import MemoryRecord
 from bots.results import Loaded, Result, load
 from bots.search import PERSONAL
-from search.keywords import identifiers, names_another
 from search.models import Source
 from search.retrieval import Hit
+from search.text.references import identifiers, names_another
 
 NEAR_BEST = 0.55  # Beside a clear answer, what scores under this share of it is noise.
 GOOD_SCORE = 0.5

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from conversations.turns import MESSAGE_OVERHEAD, Body, Turn, tokens_of
-from search.tokens import clip
+from search.text.tokens import clip
 
 _ACCEPTED_NAME = re.compile(r"[^\s<|\\/>]{1,64}")  # OpenAI refuses any other.
 

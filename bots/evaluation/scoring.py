@@ -7,7 +7,7 @@ from bots.evaluation.cases import Customer, Question, Session
 from bots.evaluation.client import Client
 from bots.evaluation.errors import EvaluationError
 from conversations.turns import text_of
-from search.tokens import count_tokens
+from search.text.tokens import count_tokens
 
 BATCH = 500
 NEW_SESSION = "later"

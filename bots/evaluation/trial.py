@@ -12,8 +12,8 @@ from bots.evaluation.cases import Customer
 from bots.evaluation.client import Client
 from bots.evaluation.errors import EvaluationError
 from bots.evaluation.scoring import Score
-from search.rebuild import drop_collections
-from search.sync import writer_lock
+from search.vectors.rebuild import drop_collections
+from search.vectors.sync import writer_lock
 from tenants.actions import create_key, create_tenant
 from tenants.audit import OPERATOR
 from tenants.models import Role, Tenant

@@ -15,7 +15,8 @@ from memory.language.promises import may_promise
 from memory.language.quotes import find_quote
 from memory.language.words import HAN, exact_terms, fold, stems_of
 from memory.models import Memory, MemoryType, Speaker
-from search.keywords import identifiers, keywords, normalise
+from search.text.keywords import keywords, normalise
+from search.text.references import identifiers
 
 LONGEST_CONTENT = 1000
 LONGEST_NAME = 255

@@ -19,7 +19,7 @@ from memory.language.promises import may_promise
 from memory.models import Memory, Status
 from search.models import Source
 from search.retrieval import Query, find
-from search.tokens import clip, count_tokens
+from search.text.tokens import clip, count_tokens
 from tenants.models import EndUser
 from tenants.scope import current_tenant
 

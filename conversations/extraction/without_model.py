@@ -17,7 +17,7 @@ from memory.language.short_answers import confirmation, matter_asked, matter_of
 from memory.language.standing_rules import are_rules
 from memory.language.words import content_words
 from memory.models import MemoryType, Speaker
-from search.keywords import keywords
+from search.text.keywords import keywords
 from tenants.scope import current_tenant
 
 LONGEST_MEMORY = 500  # Characters.

@@ -16,7 +16,7 @@ from conversations.scheduling import SWEEP_LIMIT
 from memory.conflicts.actions import dismiss_conflict, settle_conflict
 from memory.lifecycle import lock_owner
 from memory.models import Conflict, Memory, Status
-from search.tokens import clip
+from search.text.tokens import clip
 from tenants.audit import SYSTEM
 from tenants.background import Backlog, nudge
 from tenants.locks import try_lock

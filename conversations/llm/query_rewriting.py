@@ -11,7 +11,7 @@ from conversations.llm.replies import Reply
 from conversations.llm.transcript import shown
 from conversations.turns import Turn
 from memory.language.passwords import without_secrets
-from search.tokens import clip
+from search.text.tokens import clip
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from conversations.models import Session
 from conversations.quotable import exchanges
 from conversations.turns import Turn
 from memory.language.passwords import without_secrets
-from search.tokens import clip, count_tokens
+from search.text.tokens import clip, count_tokens
 
 SPEAKERS = {"user": "customer", "assistant": "bot", "tool": "tool"}
 TOOL_RESULT_TOKENS = 300

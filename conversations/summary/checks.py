@@ -8,8 +8,9 @@ from conversations.summary.structure import HEADINGS, Summary
 from memory.language.cues import is_negative, is_requirement
 from memory.language.passwords import has_secret
 from memory.language.words import exact_terms
-from search.keywords import identifiers, normalise
-from search.tokens import count_tokens
+from search.text.keywords import normalise
+from search.text.references import identifiers
+from search.text.tokens import count_tokens
 
 _NUMBER = re.compile(r"\d+")
 

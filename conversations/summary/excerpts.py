@@ -11,8 +11,8 @@ from memory.language.caching import BriefCache
 from memory.language.cues import CHANGE, is_negative, is_question, is_requirement
 from memory.language.statements import LONGEST_TURN, both_ends, clauses
 from memory.language.words import content_words, exact_terms, fold
-from search.rarity import rarity
-from search.tokens import count_tokens
+from search.text.rarity import rarity
+from search.text.tokens import count_tokens
 
 BOT = "Bot: "
 # Characters of the latest turns that are read in full. Older ones are read for rules alone.

@@ -9,7 +9,7 @@ from conversations.summary.folding import Fold, summary_budget
 from memory.language.cues import is_negative
 from memory.language.statements import clauses, statements
 from memory.models import Citation, Memory, Status
-from search.keywords import keywords
+from search.text.keywords import keywords
 
 # The share of the shorter text's keywords that two texts have in common when they say one thing.
 SAME = 0.75

@@ -7,9 +7,9 @@ from uuid import UUID
 from memory.language.claims import is_bare_correction, other_words_for
 from memory.models import Memory, Status
 from search.candidates import indexed_plans
-from search.keywords import keywords
 from search.models import Source
 from search.terms import Shelf
+from search.text.keywords import keywords
 from tenants.scope import current_tenant, select
 
 TERMS = 24  # Of each memory.

@@ -7,8 +7,8 @@ from memory.language.contradiction import could_replace
 from memory.language.cues import CHANGE, NOWADAYS
 from memory.language.words import fold
 from memory.models import Memory, MemoryType, Speaker, Status
-from search.calibration import similarities
 from search.embedding import embedder
+from search.embedding.calibration import similarities
 
 LATEST = 50  # Memories that are considered beside those with a word in common.
 # How close the two must be, where a question and its answer are 1: "I switched to" says outright

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memory.graph.question import Mention
 from memory.language.words import HAN
-from search.keywords import keywords
-from search.stop_words import STOP_CHARACTERS, STOP_PAIRS
+from search.text.keywords import keywords
+from search.text.stop_words import STOP_CHARACTERS, STOP_PAIRS
 
 MAX_CUES = 16
 # In "the product that B uses" and B使用的产品, the noun says what is reached, and the verb how.

@@ -3,7 +3,7 @@
 import re
 
 from memory.models.triple import MAX_NAME
-from search.keywords import normalise
+from search.text.keywords import normalise
 
 # The key of whoever owns the graph. No other name has it, since keys are in lower case.
 SELF = "I"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memory.graph.names import SELF, SPACER
 from memory.language.words import HAN
-from search.keywords import keywords, normalise
+from search.text.keywords import keywords, normalise
 
 MAX_TOKENS = 160
 MAX_NAMED = 6

@@ -10,7 +10,7 @@ import numpy as np
 from memory.graph.cues import Cue
 from memory.graph.synonyms import senses
 from search.embedding import Embedder, EmbeddingUnavailable, embedder
-from search.keywords import keywords
+from search.text.keywords import keywords
 
 Matches = list[tuple[Cue, float]]  # Each with a strength, above 0 and up to 1.
 

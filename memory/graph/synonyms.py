@@ -7,7 +7,7 @@ import re
 from functools import cache
 
 from memory.language.words import HAN
-from search.keywords import keywords
+from search.text.keywords import keywords
 
 _RELATIONS = """
 work employ employer employee job staff 工作 就职 任职 上班 供职 雇主 雇佣 受雇 效力 员工 单位

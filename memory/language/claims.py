@@ -8,7 +8,8 @@ from memory.language.cues import CHANGE, NEGATION, NOWADAYS, SELF, cue, is_quest
 from memory.language.figures import SIZE, SUM, WHEN, Figure, figures, is_amount
 from memory.language.statements import statements
 from memory.language.words import content_words, exact_terms, fold
-from search.keywords import identifiers, keywords
+from search.text.keywords import keywords
+from search.text.references import identifiers
 
 LONGEST_TEXT = 1500  # Characters read of each side, so that a comparison takes bounded time.
 

@@ -1,7 +1,7 @@
 """Whether two statements seem unable both to hold. It is a guess from their words alone."""
 
 from memory.language.claims import Claim, claims
-from search.keywords import keywords
+from search.text.keywords import keywords
 
 CHANNELS = frozenset(keywords("email mail phone sms text chat whatsapp wechat"))
 

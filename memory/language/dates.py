@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from memory.language.cues import cue
 from memory.language.words import fold
-from search.dates import periods
+from search.text.dates import periods
 
 # "3 December" says when by itself, and its year would be a guess: past, or still to come?
 _RELATIVE = cue(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from memory.language.cues import cue
 from memory.language.words import ENGLISH_NUMBERS, exact_terms
-from search.dates.chinese import DIGITS
-from search.keywords import identifiers
+from search.text.dates.chinese import DIGITS
+from search.text.references import identifiers
 
 PLAIN, SUM, DAY = "", "sum", "day"
 

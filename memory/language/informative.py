@@ -15,7 +15,7 @@ from memory.language.cues import (
 from memory.language.statements import without_question
 from memory.language.words import content_words, exact_terms, fold
 from memory.models import MemoryType
-from search.rarity import rarity
+from search.text.rarity import rarity
 
 # The weight of a text's words, where a rare word is 1 and a Chinese character is slight.
 SLIGHT, SOME, TELLING = 0.3, 0.6, 1.1

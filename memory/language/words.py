@@ -2,8 +2,8 @@
 
 import re
 
-from search.keywords import keywords, normalise
-from search.stop_words import STOP_WORDS
+from search.text.keywords import keywords, normalise
+from search.text.stop_words import STOP_WORDS
 
 HAN = "\u3400-\u9fff"
 

@@ -12,8 +12,8 @@ from django.conf import settings
 
 from search.milvus.collections import METRIC
 from search.milvus.connection import CollectionBroken, call
+from search.milvus.rows import SHARED, Row, microseconds, partition, spare
 from search.models import Collection, Source
-from search.rows import SHARED, Row, microseconds, partition, spare
 
 Each = TypeVar("Each")
 

@@ -14,7 +14,7 @@ from compliance.models import UNFINISHED, DeletionRequest
 from conversations.models import FailedBatch, Message, ModelUsage, Session
 from memory.models import Conflict, Memory, MemoryType, Status
 from memory.usage import adoption_rate
-from search import outbox
+from search.vectors import outbox
 from staff.access import ACCOUNTS, ADMINS, OFFICERS, OPERATORS
 from staff.drawing import Bar, bars
 from staff.estimates import total

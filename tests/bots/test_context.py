@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from conversations.turns import text_of
-from search.tokens import count_tokens
+from search.text.tokens import count_tokens
 from tests.support.calls import close, context, ok, remember, text_in
 
 

@@ -5,7 +5,8 @@ from django.test.utils import CaptureQueriesContext
 from memory.actions import remember as remember_draft
 from memory.drafts import Draft
 from memory.models import Memory
-from search import vectors
+from search import milvus
+from search.vectors import lookup
 from tenants.audit import SYSTEM
 from tenants.models import EndUser
 from tests.support.calls import close, context, fault, found, ok, remember, search, text_in
@@ -117,10 +118,10 @@ def test_a_message_behind_a_superseded_memory_ranks_below_its_replacement(bot, s
 
 def test_without_milvus_reads_answer_degraded_from_keywords(bot, monkeypatch):
     def down():
-        raise vectors.VectorsUnavailable
+        raise milvus.VectorsUnavailable
 
     remember(bot, "Likes green tea")
-    monkeypatch.setattr(vectors, "nearest", lambda *args, **kwargs: down)
+    monkeypatch.setattr(lookup, "nearest", lambda *args, **kwargs: down)
 
     reply = ok(bot.post("search", {"user_id": "mei", "query": "green tea"}))
     assert (reply["degraded"], reply["results"][0]["content"]) == (True, "Likes green tea")

@@ -9,10 +9,11 @@ from compliance import erasure, inventory
 from compliance.actions import approve_request, file_request
 from conversations.models import Message
 from memory.models import Memory
-from search import milvus, rebuild
+from search import milvus
+from search.milvus.rows import owner_key
 from search.models import Entry
-from search.removal import VectorErasure
-from search.rows import owner_key
+from search.vectors import rebuild
+from search.vectors.removal import VectorErasure
 from tenants.audit import OPERATOR
 from tenants.models import EndUser
 from tenants.scope import tenant_scope

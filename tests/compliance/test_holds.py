@@ -3,7 +3,7 @@ import pytest
 from compliance import inventory
 from compliance.actions import place_hold
 from memory.models import Alias, Memory, Triple
-from search import sync
+from search.vectors import sync
 from tenants.audit import OPERATOR
 from tenants.models import EndUser
 from tests.compliance.people import populate

@@ -12,7 +12,8 @@ from compliance.removal import delete_tenant
 from conversations.deletion.actions import delete_memory, delete_session
 from conversations.models import Session
 from memory.models import Memory
-from search import milvus, rebuild
+from search import milvus
+from search.vectors import rebuild
 from tenants import ledger
 from tenants.audit import OPERATOR
 from tenants.models import EndUser, Tenant

@@ -8,8 +8,9 @@ from compliance import retention, tasks
 from compliance.actions import place_hold
 from conversations.models import Message, Session
 from memory.models import Citation, Memory
-from search import milvus, rebuild
+from search import milvus
 from search.models import Entry
+from search.vectors import rebuild
 from tenants.audit import OPERATOR
 from tests.support.chats import chatter, close, from_bot, remembered, session, summary
 

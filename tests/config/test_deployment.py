@@ -85,7 +85,7 @@ def deployment(services, tmp_path_factory):
 
 
 DROP_COLLECTIONS = """
-from search.rebuild import drop_collections
+from search.vectors.rebuild import drop_collections
 from tenants.scope import tenant_scope
 for tenant in Tenant.objects.all():
     with tenant_scope(tenant):

@@ -37,7 +37,12 @@ def test_an_exception_is_shown_by_its_types_and_frames_alone(line):
 @pytest.mark.parametrize(
     ("logger", "message", "args", "kept"),
     [
-        ("search.writer", "Indexing failed: %s", [ValueError(SECRET)], "failed: ValueError"),
+        (
+            "search.vectors.writer",
+            "Indexing failed: %s",
+            [ValueError(SECRET)],
+            "failed: ValueError",
+        ),
         ("celery.app.trace", "Task %(name)s: %(exc)s", [{"name": "fold", "exc": SECRET}], "fold"),
         ("gunicorn.error", f"Invalid request from ip=127.0.0.1: {SECRET}", [], "Invalid request"),
         ("pypdf", f"Bad object near {SECRET}", [], "reader.py:7"),

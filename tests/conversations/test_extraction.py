@@ -10,7 +10,7 @@ from memory.actions import remember, remember_all
 from memory.drafts import Draft
 from memory.lifecycle import revise
 from memory.models import Memory, Speaker, Status, Triple
-from search.tokens import count_tokens
+from search.text.tokens import count_tokens
 from tenants.audit import OPERATOR
 from tenants.background import Backlog
 from tenants.models import Tenant

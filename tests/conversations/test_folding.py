@@ -8,7 +8,7 @@ from conversations.summary.structure import HEADINGS
 from memory.actions import remember
 from memory.drafts import Draft
 from memory.models import Memory
-from search.tokens import count_tokens
+from search.text.tokens import count_tokens
 from tenants import background
 from tenants.audit import OPERATOR
 from tenants.background import Backlog

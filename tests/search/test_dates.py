@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search.dates import periods
+from search.text.dates import periods
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 5, 14, 0, 30, tzinfo=SHANGHAI)  # A Thursday, and still Wednesday in UTC.

@@ -2,15 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search.keywords import (
-    endings,
-    identifiers,
-    is_small_talk,
-    keywords,
-    names_another,
-    normalise,
-    references,
-)
+from search.text.keywords import is_small_talk, keywords, normalise
+from search.text.references import endings, identifiers, names_another, references
 
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 ascii_text = st.text(st.characters(min_codepoint=0x20, max_codepoint=0x7E))

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from search import milvus, writer
-from search.milvus import connection
-from search.vectors import VectorsUnavailable
+from search import milvus
+from search.milvus import VectorsUnavailable, connection
+from search.vectors import writer
 from tenants.background import Backlog, backlog
 from tenants.scope import tenant_scope
 from tests.support.vectors import customer, finds_itself, found, killed, lines, live, store

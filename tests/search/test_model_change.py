@@ -1,6 +1,6 @@
 import threading
 
-from search import rebuild, vectors, writer
+from search.vectors import lookup, rebuild, writer
 from tests.support.vectors import finds_itself, store
 
 pytest_plugins = ["tests.support.vectors"]
@@ -11,7 +11,7 @@ def test_a_search_loads_the_next_model_before_the_switch(mei, old, new, monkeypa
     writer.take_turn()
     loaded = threading.Event()
     monkeypatch.setattr(new, "queries", lambda texts: loaded.set())
-    vectors._load_ahead.cache_clear()
+    lookup._load_ahead.cache_clear()
 
     rebuild.reindex("new")
 

@@ -4,8 +4,9 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from search import milvus, outbox, sync, writer
+from search import milvus
 from search.models import Entry, OutboxRow
+from search.vectors import outbox, sync, writer
 from tenants.background import Backlog, backlog, retry_failed
 from tenants.scope import tenant_scope
 from tests.support.vectors import customer, finds_itself, found, lines, live, remove, store

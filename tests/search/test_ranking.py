@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search.evidence import ROW, Evidence
-from search.ranking import rank
-from search.signals import DAY
+from search.ranking.evidence import ROW, Evidence
+from search.ranking.rank import rank
+from search.ranking.signals import DAY
 
 NOW = 1_800_000_000
 FOUND = {"similarity": 0.0, "keywords": 0.0, "identifier": 0, "speaker": False}

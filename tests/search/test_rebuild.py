@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from search import milvus, rebuild, writer
-from search.milvus import connection
+from search import milvus
+from search.milvus import VectorsUnavailable, connection
 from search.models import Collection, Entry
 from search.models.collection import name_prefix
-from search.removal import erase_vectors
-from search.vectors import VectorsUnavailable, nearest
+from search.vectors import rebuild, writer
+from search.vectors.lookup import nearest
+from search.vectors.removal import erase_vectors
 from tenants.background import Backlog, backlog
 from tenants.scope import tenant_scope
 from tests.support.vectors import (
@@ -115,7 +116,7 @@ def test_a_search_that_a_switch_overtakes_asks_the_new_collection(mei, ids, old,
     switched, queries = threading.Event(), old.queries
     monkeypatch.setattr(old, "queries", lambda texts: switched.wait() and queries(texts))
     wait = nearest("line 3", end_user_id=mei.id, sources=["messages"], limit=1)
-    monkeypatch.setattr("search.vectors.PATIENCE", 60)
+    monkeypatch.setattr("search.vectors.lookup.PATIENCE", 60)
 
     rebuild.reindex()
     list(writer.catch_up())

@@ -3,10 +3,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from search import milvus, rebuild, writer
+from search import milvus
 from search.milvus import VectorsUnavailable
 from search.models import Entry
-from search.removal import erase_vectors, purge_deleted
+from search.vectors import rebuild, writer
+from search.vectors.removal import erase_vectors, purge_deleted
 from tests.support.vectors import customer, found, killed, lines, live, remove, store
 
 pytest_plugins = ["tests.support.vectors"]

@@ -2,7 +2,7 @@ import pytest
 
 from search.embedding import EmbeddingUnavailable, store
 from search.embedding.manifest import Manifest
-from search.rerank import rerank_scores
+from search.embedding.rerank import rerank_scores
 
 
 def test_the_text_that_answers_scores_highest(settings):

@@ -10,10 +10,11 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from search import calibration, milvus, outbox, rebuild, writer
-from search.embedding import EmbeddingUnavailable, embedders
+from search import milvus
+from search.embedding import EmbeddingUnavailable, calibration, embedders
 from search.models import Entry
-from search.vectors import nearest
+from search.vectors import outbox, rebuild, writer
+from search.vectors.lookup import nearest
 from tenants.models import EndUser
 
 CALIBRATION = {answer for _, answer in calibration.PAIRS}

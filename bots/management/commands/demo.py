@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from bots.demo import STORIES, play
 from bots.evaluation.errors import EvaluationError
 from bots.evaluation.trial import local_url, throwaway_tenant
-from search.vectors import VectorsUnavailable
+from search.milvus import VectorsUnavailable
 from tenants.management.base import ActionCommand
 
 

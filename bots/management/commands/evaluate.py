@@ -9,7 +9,7 @@ from bots.evaluation.cases import read_cases
 from bots.evaluation.errors import EvaluationError
 from bots.evaluation.scoring import Score, mean
 from bots.evaluation.trial import evaluate, local_url, throwaway_tenant
-from search.vectors import VectorsUnavailable
+from search.milvus import VectorsUnavailable
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 
 from config import backups, probes
 from config.embedded import stores
-from search.rebuild import ask_for_check
+from search.vectors.rebuild import ask_for_check
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
 from tenants.scope import tenant_scope

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from config.embedded.scrub import scrub_postgres
 from search.milvus import VectorsUnavailable
-from search.removal import purge_deleted
+from search.vectors.removal import purge_deleted
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
 from tenants.scope import tenant_scope

@@ -5,8 +5,8 @@ from django.conf import settings
 from django.core.management import CommandError
 from tqdm import tqdm
 
-from search import outbox, rebuild, writer
 from search.milvus import VectorsUnavailable
+from search.vectors import outbox, rebuild, writer
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
 from tenants.scope import tenant_scope

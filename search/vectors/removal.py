@@ -5,9 +5,10 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from search import milvus, rebuild, sync, writer
+from search import milvus
+from search.milvus.rows import owner_key, partition, spare
 from search.models import Collection, Entry, Source
-from search.rows import owner_key, partition, spare
+from search.vectors import rebuild, sync, writer
 from tenants.models import EndUser
 
 

@@ -2,7 +2,7 @@
 
 While it fills, the outbox is written to both, so there is nothing to catch up with. The same walk
 over the entries checks the live collection. Whoever changes a collection holds the writer's
-lock. For `erase_vectors` and `purge_deleted`, see `search.removal`.
+lock. For `erase_vectors` and `purge_deleted`, see `search.vectors.removal`.
 """
 
 import logging
@@ -12,10 +12,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from search import milvus, outbox, sync
+from search import milvus
 from search.embedding import EmbeddingUnavailable, embedder
 from search.models import Collection, Entry, OutboxRow
 from search.models.collection import name_prefix
+from search.vectors import outbox, sync
 from tenants.scope import current_tenant
 
 logger = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search import signals
-from search.evidence import Evidence
+from search.ranking import signals
+from search.ranking.evidence import Evidence
 
 # In units of the similarity of a typical question to its answer.
 BASE = 1.0  # Even an unrelated entry has this, so that the factors can order such entries too.

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime, time
 from typing import NamedTuple
 
-from search.dates import chinese, english
+from search.text.dates import chinese, english
 
 __all__ = ["Period", "periods"]
 

@@ -7,7 +7,16 @@ The lookarounds refuse a match whose first or last character probably belongs to
 import re
 from datetime import date
 
-from search.dates.days import Days, Rules, a_few_ago, months_of, named, recent, shifted, weekday_in
+from search.text.dates.days import (
+    Days,
+    Rules,
+    a_few_ago,
+    months_of,
+    named,
+    recent,
+    shifted,
+    weekday_in,
+)
 
 RULES = Rules()
 

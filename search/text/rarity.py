@@ -2,7 +2,7 @@
 
 import math
 
-from search.tokens import tokenizer
+from search.text.tokens import tokenizer
 
 COMMONEST = 1000  # Tokens that tell nothing.
 

@@ -3,7 +3,16 @@
 import re
 from datetime import date
 
-from search.dates.days import Days, Rules, a_few_ago, months_of, named, recent, shifted, weekday_in
+from search.text.dates.days import (
+    Days,
+    Rules,
+    a_few_ago,
+    months_of,
+    named,
+    recent,
+    shifted,
+    weekday_in,
+)
 
 RULES = Rules()
 

@@ -9,15 +9,13 @@ from uuid import UUID
 
 from django.conf import settings
 
-from search import calibration, milvus
-from search.embedding import EmbeddingUnavailable, embedder
+from search import milvus
+from search.embedding import EmbeddingUnavailable, calibration, embedder
 from search.milvus import CollectionBroken, VectorsUnavailable
+from search.milvus.rows import owner_key
 from search.models import Collection
-from search.rebuild import ask_for_check
-from search.rows import owner_key
+from search.vectors.rebuild import ask_for_check
 from tenants.scope import select
-
-__all__ = ["Nearest", "VectorsUnavailable", "nearest"]
 
 # Long enough for a process's first search, which loads the model.
 PATIENCE = 5

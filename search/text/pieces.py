@@ -5,7 +5,7 @@ from functools import cache
 
 from semantic_text_splitter import TextSplitter
 
-from search.tokens import count_tokens
+from search.text.tokens import count_tokens
 
 # In o200k_base tokens. The embedder has its own tokenizer and a window of 512, shared with a label.
 PIECE_TOKENS = 300

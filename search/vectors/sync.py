@@ -7,8 +7,8 @@ from django.db import transaction
 
 from search import milvus
 from search.embedding import EmbeddingUnavailable, embedder
+from search.milvus.rows import Row
 from search.models import Collection, Entry
-from search.rows import Row
 from tenants.locks import lock_for_transaction, try_lock
 
 LOCK = "vectors"

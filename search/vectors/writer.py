@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.db.models import Max
 
-from search import outbox, rebuild, sync
 from search.embedding import EmbeddingUnavailable, embedder
 from search.milvus import CollectionBroken, VectorsUnavailable
 from search.models import Collection, OutboxRow
+from search.vectors import outbox, rebuild, sync
 from tenants.background import Backlog
 from tenants.locks import try_lock
 

@@ -1,0 +1,1 @@
+"""One pure function that orders candidates, and the signals that it weighs."""
