@@ -29,8 +29,8 @@ logger = logging.getLogger(__name__)
 
 QUERY_TOKENS = 256
 # The candidates that each of the two searches contributes. Milvus Lite takes longer for each, and
-# five times as many recall no more.
-POOL = 32
+# four times as many recall no more.
+POOL = 40
 RERANKED = 30
 
 
