@@ -42,7 +42,10 @@ def retention(bench: Bench) -> Iterator[Figure]:
             for user, customer in enumerate(customers)
             for message in customer.sessions[0].messages[:20:2]
         ]
-        searches, contexts = (timed(partial(call, client), asked) for call in (search, context))
+        searches, contexts = [], []
+        for each in asked:  # In turn, so that a slow moment slows both.
+            searches += timed(partial(search, client), [each])
+            contexts += timed(partial(context, client), [each])
         yield from latency(f"Context of a long session, {language},", contexts)
         yield ratio(f"Its p50 over that of a search, {language}", contexts, searches, 50)
 

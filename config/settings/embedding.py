@@ -15,8 +15,8 @@ RERANK_MODEL = env.text("RERANK_MODEL", "cross-encoder/mmarco-mMiniLMv2-L12-H384
 # Exports hold no customer data, so every data folder on the machine shares them.
 MODEL_DIR = env.path("MODEL_DIR", Path(platformdirs.user_cache_dir("jide")))
 MODEL_DEVICE = env.text("MODEL_DEVICE", "auto")  # CUDA if there is one, or a torch device's name.
-# Texts that one process runs at once. Half the cores leaves the rest to answer searches.
-MODEL_THREADS = env.parse("MODEL_THREADS", Count, max(1, (os.cpu_count() or 1) // 2))
+# Texts that one process runs at once. The worker gives way to searches, so it may use every core.
+MODEL_THREADS = env.parse("MODEL_THREADS", Count, min(8, os.cpu_count() or 1))
 
 EMBEDDING_BASE_URL = env.url("EMBEDDING_BASE_URL", "http://", "https://")
 EMBEDDING_API_KEY = env.text("EMBEDDING_API_KEY")

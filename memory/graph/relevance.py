@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 
 import numpy as np
 
 from memory.graph.cues import Cue
 from memory.graph.synonyms import senses
 from search.embedding import Embedder, EmbeddingUnavailable, embedder
+from search.embedding.once import once
 from search.text.keywords import keywords
 
 Matches = list[tuple[Cue, float]]  # Each with a strength, above 0 and up to 1.
@@ -81,7 +81,7 @@ def _roots(text: str) -> set[str]:
     return {word[:5] if word.isalpha() else word for word in keywords(text)}
 
 
-@cache
+@once
 def _centre(model: Embedder) -> np.ndarray:
     return model.queries(_PLAIN.split()).mean(axis=0)
 

@@ -6,7 +6,6 @@ fitted on the embedder's vectors of a few hundred examples, and the cues only mo
 
 import tomllib
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from memory.language.cues import cue, is_requirement
 from memory.language.words import fold
 from search.embedding import Embedder, EmbeddingUnavailable, embedder
+from search.embedding.once import once
 
 EXAMPLES = Path(__file__).with_name("rule_examples.toml")
 RIDGE = 1.0
@@ -44,7 +44,7 @@ def _is_rule(text: str, score: float) -> bool:
     return score > LEAST_WITH_CUE or bool(_UNMISTAKABLE.search(fold(text)))
 
 
-@cache
+@once
 def _fitted(model: Embedder) -> tuple[np.ndarray, float]:
     """Ridge regression. Its penalty follows the vectors' spread, which differs between models."""
     examples = tomllib.loads(EXAMPLES.read_text(encoding="utf-8"))

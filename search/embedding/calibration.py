@@ -5,11 +5,11 @@ Unrelated sentences are 0.1 apart to one model and 0.75 to another, so no fixed 
 """
 
 from collections.abc import Collection
-from functools import cache
 
 import numpy as np
 
 from search.embedding import Embedder, embedder
+from search.embedding.once import once
 
 # A question and its answer, in few shared words. No answer bears on another's question.
 PAIRS = [
@@ -38,7 +38,7 @@ def similarities(cosines: Collection[float], model: str) -> np.ndarray:
     return (np.fromiter(cosines, float) - unrelated) / max(answer - unrelated, _LEAST_SPAN)
 
 
-@cache
+@once
 def levels(model: Embedder) -> tuple[float, float]:
     """The model's mean cosine between a question and unrelated text, and its answer."""
     questions, answers = zip(*PAIRS, strict=True)

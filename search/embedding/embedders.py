@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from django.conf import settings
 from search.embedding import local, store
 from search.embedding.errors import EmbeddingUnavailable
 from search.embedding.manifest import Manifest
+from search.embedding.once import once
 
 
 class Model(Protocol):
@@ -84,6 +85,6 @@ def prepare(name: str | None = None) -> None:
     _ = embedder(name).identity
 
 
-@cache
+@once
 def _shared(name: str, _base_url: str) -> Embedder:
     return Embedder(name)

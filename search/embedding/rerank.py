@@ -1,15 +1,13 @@
 """A cross-encoder's second opinion on a few search results."""
 
-import threading
 from collections.abc import Sequence
-from functools import cache
 
 from django.conf import settings
 
 from search.embedding import local
+from search.embedding.once import once
 
-_load = cache(local.load)
-_loading = threading.Lock()
+_load = once(local.load)
 
 
 def rerank_scores(query: str, texts: Sequence[str]) -> list[float]:
@@ -19,6 +17,4 @@ def rerank_scores(query: str, texts: Sequence[str]) -> list[float]:
     """
     if not texts:
         return []
-    with _loading:
-        model = _load("reranker", settings.RERANK_MODEL)
-    return model.scores(query, texts).tolist()
+    return _load("reranker", settings.RERANK_MODEL).scores(query, texts).tolist()

@@ -4,6 +4,7 @@ import string
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,6 +14,7 @@ import tokenizers
 
 from search.embedding import Embedder, EmbeddingUnavailable, embedder, prepare, store
 from search.embedding.manifest import Manifest
+from search.embedding.once import once
 from search.embedding.tokenizer import PieceTokenizer
 
 TEXTS = ["I cannot eat peanuts", "快递请放在前台", "", "a long complaint " * 400]
@@ -234,3 +236,20 @@ def test_the_same_name_at_another_endpoint_is_another_model(endpoint, settings):
     settings.EMBEDDING_BASE_URL += "/other"
 
     assert Embedder("remote").identity != before
+
+
+def test_threads_that_ask_together_share_one_piece_of_costly_work():
+    together, calls = threading.Barrier(4), []
+
+    @once
+    def work():
+        calls.append(None)
+        time.sleep(0.05)
+        return object()
+
+    def ask(_):
+        together.wait()
+        return work()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(ask, range(4)))) == len(calls) == 1
