@@ -120,7 +120,9 @@ def delete(collection: Collection, ids: Sequence[int]) -> None:
     for home, rows in _by_partition(collection, fetch(collection, ids).values()):
         if home not in collection.unpurged:  # First, since a repeat would not find the rows.
             collection.change(unpurged=[*collection.unpurged, home])
-        call("delete", collection.name, ids=[row.id for row in rows], partition_name=home)
+        # A rewrite that was cut short leaves the rows in the spare, and no home.
+        target = home if call("has_partition", collection.name, home) else spare(home)
+        call("delete", collection.name, ids=[row.id for row in rows], partition_name=target)
 
 
 def delete_owner(collection: Collection, owner: str) -> None:

@@ -74,8 +74,10 @@ def waiting() -> QuerySet[OutboxRow]:
     return OutboxRow.objects.exclude(due_at=None)
 
 
-def deletions() -> int:
-    return waiting().filter(~Exists(Entry.objects.filter(id=OuterRef("entry_id")))).count()
+def hasten_deletions() -> None:
+    """Make them due now: they may have been put off with a batch that the model failed on."""
+    entry = Entry.objects.filter(id=OuterRef("entry_id"))
+    OutboxRow.objects.filter(~Exists(entry)).update(due_at=timezone.now())
 
 
 def failures() -> int:

@@ -151,7 +151,7 @@ def check_page(collection: Collection) -> None:
         _pass(collection, page)
         return
     if outbox.due().exists():
-        return  # Rows that are still missing would hide as many strays from the count.
+        return  # Counting strays is cheap only once little is owed.
     if has_strays(collection):
         renew(collection)
     collection.change(walk_owner=None, walk_left=0)
@@ -163,7 +163,12 @@ def has_strays(collection: Collection) -> bool:
 
     Listing them would stall Lite for seconds, and a rebuild takes them out of its files too.
     """
-    return milvus.count(collection) > Entry.objects.count() + outbox.deletions()
+    owed = OutboxRow.objects.values_list("entry_id", flat=True)
+    held = Entry.objects.filter(end_user__on_hold=True).values_list("id", flat=True)
+    # These may or may not have rows, so Milvus is asked which do. Every other entry has one.
+    present = milvus.fetch(collection, list({*owed, *held}))
+    settled = Entry.objects.exclude(id__in=owed).exclude(id__in=held)
+    return milvus.count(collection) > settled.count() + len(present)
 
 
 def drop_unused() -> None:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from search import milvus
 from search.milvus.rows import owner_key, partition, spare
 from search.models import Collection, Entry, Source
-from search.vectors import rebuild, sync, writer
+from search.vectors import outbox, rebuild, sync, writer
 from tenants.models import EndUser
 
 
@@ -42,6 +42,7 @@ def purge_deleted() -> None:
     """Take whatever the tenant has deleted out of Lite's files, or ask a server to."""
     with sync.writer_lock():
         _drop_unusable()
+        outbox.hasten_deletions()
     _catch_up()
     while _purge_a_partition():
         pass

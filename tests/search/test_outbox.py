@@ -7,6 +7,7 @@ from django.utils import timezone
 from search import milvus
 from search.models import Entry, OutboxRow
 from search.vectors import outbox, sync, writer
+from tenants.audit import OPERATOR
 from tenants.background import Backlog, backlog, retry_failed
 from tenants.scope import tenant_scope
 from tests.support.vectors import customer, finds_itself, found, lines, live, remove, store
@@ -161,7 +162,7 @@ def test_an_entry_that_the_model_refuses_fails_alone_and_can_be_retried(mei, old
     assert backlog() == Backlog(failed=1)
 
     old.refuses = lambda text: False
-    retry_failed()
+    retry_failed(actor=OPERATOR)
     settle()
     assert finds_itself(mei, "line 7")
     assert backlog() == Backlog()

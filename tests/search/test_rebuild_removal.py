@@ -1,11 +1,13 @@
 from contextlib import suppress
+from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
+from django.utils import timezone
 
 from search import milvus
 from search.milvus import VectorsUnavailable
-from search.models import Entry
+from search.models import Entry, OutboxRow
 from search.vectors import rebuild, writer
 from search.vectors.removal import erase_vectors, purge_deleted
 from tests.support.vectors import customer, found, killed, lines, live, remove, store
@@ -226,3 +228,42 @@ def test_a_purge_finds_a_deletion_that_was_cut_short(mei, files_with, settle, mo
     purge_deleted()
 
     assert not files_with("gone")
+
+
+def test_a_purge_that_was_interrupted_holds_up_no_write_and_can_be_repeated(
+    mei, files_with, settle, monkeypatch
+):
+    first, second, kept = store(mei, "first", "second", "kept")
+    settle()
+    remove(first)
+    drop = milvus.drop_partition
+
+    def drop_and_stop(*arguments):
+        drop(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(milvus, "drop_partition", drop_and_stop)
+        purge_deleted()
+
+    remove(second)
+    new = store(other := customer(2), "new")
+    settle()
+    assert (list(found(mei)), list(found(other))) == ([kept], new)
+    purge_deleted()
+    assert not files_with("first") | files_with("second")
+    assert list(found(mei)) == [kept]
+
+
+def test_a_purge_is_not_misled_by_work_that_was_put_off(mei, neighbour, files_with, settle):
+    gone, _ = store(neighbour, "gone", "kept")
+    store(erased := customer(2), "secret")
+    settle()
+    remove(gone)
+    store(mei, "still without a vector")
+    OutboxRow.objects.update(due_at=timezone.now() + timedelta(hours=1))
+    Entry.objects.filter(end_user=erased).delete()
+
+    purge_deleted()
+
+    assert not files_with("gone") | files_with("secret")
