@@ -54,6 +54,7 @@ def delete_session(session: Session, *, actor: Actor) -> None:
     counts = {"messages": len(messages), "memories": len(memories)}
     audit.record("session.deleted", session, actor=actor, **counts)
     ledger.note_deletion("sessions", [session.id])
+    _rewind_summaries(session.end_user, _redactor(memories)[0])  # Reconciling copies them there.
     _destroy(memories)
     _delete_messages(messages)
     _delete_emptied(session)
@@ -62,9 +63,11 @@ def delete_session(session: Session, *, actor: Actor) -> None:
 def purge_memories(memories: Sequence[Memory]) -> None:
     """Destroy retired memories of one locked owner, for retention.
 
-    Only a memory tells recall that its source is out of date, so those words go with it.
+    Only a memory tells recall that its source is outdated or forgotten, so those words go with it.
     """
-    for memory in filter(_is_outdated, memories):
+    for memory in memories:
+        if memory.type == MemoryType.INTENT and memory.status in (Status.ACTIVE, Status.EXPIRED):
+            continue  # It lapsed by design, which does not make the words behind it untrue.
         redactor, cited = _redactor([memory])
         for source in cited:
             following = (source.position + 1, source.position + ANSWER_MESSAGES)
@@ -116,11 +119,6 @@ def _redactor(memories: Sequence[Memory]) -> tuple[Redactor, list[Message]]:
     citations = Citation.objects.filter(memory__in=memories).select_related("message")
     redactor = Redactor((m.content for m in memories), (each.quote for each in citations))
     return redactor, [citation.message for citation in citations]
-
-
-def _is_outdated(memory: Memory) -> bool:
-    lapsed = memory.expires_at is not None and memory.expires_at <= timezone.now()
-    return memory.status == Status.SUPERSEDED or (lapsed and memory.type != MemoryType.INTENT)
 
 
 def _with_earlier_versions(memory: Memory) -> list[Memory]:

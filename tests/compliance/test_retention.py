@@ -245,3 +245,21 @@ def test_the_sweep_finds_what_is_due_and_then_spares_the_tenant(
     with django_assert_num_queries(1):
         tasks.sweep_retention()
         tasks.sweep_erasures()
+
+
+def test_an_archived_memory_is_not_recalled_from_its_source_once_purged(bot, say, settle, adopt):
+    def recalled():
+        asked = {"user_id": "mei", "session_id": "later", "query": "Nuts?", "recall": "always"}
+        return "peanuts" in str(bot.post("context", asked).json()["messages"])
+
+    say("mei", "chat-1", "I am allergic to peanuts.")
+    close()
+    settle()
+    assert recalled()
+    bot.post(f"memories/{Memory.objects.get().id}/archive")
+    age_memories(40)
+
+    adopt(purge_archived_days=30)
+
+    assert not Memory.objects.exists()
+    assert not recalled()

@@ -120,7 +120,7 @@ def test_a_failed_fold_is_visible_falls_back_on_clauses_and_can_be_run_again(mod
     assert scheduling.backlog() == Backlog(failed=1)
 
     model.will_summarize(goal=["Track order A7731"])
-    background.retry_failed()
+    background.retry_failed(actor=OPERATOR)
     settle()
     assert (summary().goal, scheduling.backlog()) == (("Track order A7731",), Backlog())
 
@@ -164,3 +164,21 @@ def test_reconciling_needs_no_model(mei, fold, settle):
 
     text = summary().render()
     assert ("200k" in text, "300k" in text, "Porto" in text) == (False, True, True)
+
+
+def test_a_deleted_sessions_words_leave_other_summaries(model, bot, fold, say, settle):
+    model.will_propose(proposal("Budget is 200k", "My budget is 200k"))
+    model.will_summarize(constraints=["Budget 200k"], goal=["Buy a car"])
+    fold("My budget is 200k")
+    model.will_propose(proposal("Budget is 300k", "make the budget 300k", replaces=[1]))
+    say("mei", "chat-2", "Actually, make the budget 300k")
+    for name in ("chat-2", "chat-1"):
+        close(name)
+        settle()
+    assert "300k" in summary().render()
+
+    bot.delete("sessions", user_id="mei", session_id="chat-2")
+
+    context = bot.post("context", {"user_id": "mei", "session_id": "chat-1"}).json()
+    assert "200k" in str(context["messages"])
+    assert "300k" not in str(context["messages"])

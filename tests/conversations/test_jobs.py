@@ -9,6 +9,7 @@ from conversations.jobs import sessions
 from conversations.models import FailedBatch, Session
 from memory.models import Memory
 from tenants import background
+from tenants.audit import OPERATOR
 from tenants.background import Backlog
 from tenants.models import EndUser
 from tests.support.chats import chatter, close, from_bot, remembered, session, summary, wipe
@@ -242,7 +243,7 @@ def test_a_failed_batch_is_visible_lets_later_messages_on_and_can_be_run_again(
     assert (remembered(), scheduling.backlog()) == ({"My shoe size is 38"}, Backlog(failed=1))
 
     model.will_propose(ALLERGY)
-    background.retry_failed()
+    background.retry_failed(actor=OPERATOR)
     assert scheduling.backlog() == Backlog(pending=1)
     settle()
     assert (len(remembered()), scheduling.backlog()) == (2, Backlog())

@@ -97,7 +97,7 @@ def test_a_failure_keeps_both_is_visible_and_can_be_run_again(model, mei, settle
     assert (remembered(), conflicts.backlog()) == ({OLD, NEW}, Backlog(failed=1))
 
     model.will_judge("changed")
-    background.retry_failed()
+    background.retry_failed(actor=OPERATOR)
     settle()
     assert (remembered(), conflicts.backlog()) == ({NEW}, Backlog())
 
