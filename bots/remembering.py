@@ -9,7 +9,7 @@ from memory.drafts import Draft
 from memory.language.cues import classify
 from memory.models import Memory, MemoryType
 from tenants.audit import Actor
-from tenants.people import claim_end_user, refuse_if_held
+from tenants.people import claim_end_user, refuse_if_held, refuse_replay
 
 CONSTRAINT_IMPORTANCE = 0.9
 
@@ -33,4 +33,6 @@ def write_memory(
     """Remember something about a customer or, for None, the tenant. Says whether it was new."""
     end_user = None if user_id is None else claim_end_user(user_id)
     refuse_if_held(end_user)
+    if end_user and (said_at := fields.get("said_at")):
+        refuse_replay(end_user, said_at, "said_at")
     return remember(end_user, draft_of(content, **fields), actor=actor, replace=replace)

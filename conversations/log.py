@@ -5,7 +5,6 @@ from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.timezone import now
 
@@ -17,7 +16,7 @@ from search.models import Source
 from tenants.errors import Refused
 from tenants.masking import mask
 from tenants.models import EndUser, ErasureMark
-from tenants.people import claim_end_user, person_hash
+from tenants.people import claim_end_user, person_hash, refuse_replay
 from tenants.scope import current_tenant, select
 from tenants.text import storable
 
@@ -76,7 +75,7 @@ def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
     posted, new = [], []
     for number, message in enumerate(messages):
         draft = _draft(session, message, after=last)
-        _refuse_replay(session.end_user, draft, number)
+        refuse_replay(session.end_user, draft.created_at, f"messages.{number}.created_at")
         if (last := known.get(draft.external_id)) is None:
             last = draft
             session.last_position = draft.position = session.last_position + 1
@@ -182,10 +181,3 @@ def _draft(session: Session, message: dict[str, Any], *, after: Message | None) 
         created_at=said_at,
         utc_offset=int(offset.total_seconds()) if offset else None,
     )
-
-
-def _refuse_replay(end_user: EndUser, message: Message, number: int) -> None:
-    # Callers' times are often whole seconds, and the second of the erasure is not before it.
-    if end_user.erased_at and message.created_at < end_user.erased_at.replace(microsecond=0):
-        reason = "This person's data was erased after that time, so the message is refused."
-        raise ValidationError({f"messages.{number}.created_at": ValidationError(reason, "erased")})

@@ -12,6 +12,8 @@ from django.db import transaction
 from django.utils.module_loading import autodiscover_modules
 from kombu.exceptions import OperationalError
 
+from tenants import audit
+from tenants.audit import Actor
 from tenants.locks import snapshot
 from tenants.models import Tenant
 from tenants.scope import current_tenant, tenant_scope
@@ -74,12 +76,13 @@ def backlog() -> Backlog:
     return Backlog(sum(part.pending for part in parts), sum(part.failed for part in parts))
 
 
-def retry_failed() -> None:
+def retry_failed(*, actor: Actor) -> None:
     load_tasks()
     for kind in KINDS.values():
         if kind.retry:
             kind.retry()
             kind.sweep()
+    audit.record("work.retried", current_tenant(), actor=actor)
 
 
 def tenant_task(function: Callable[..., None]) -> Any:

@@ -133,7 +133,8 @@ class _Numbers:
 
 
 def _mask_contacts(text: str, after: str) -> str:
-    text = _EMAIL.sub("[e-mail]", text)
+    # Never longer than what it hides, since the text has already been found to fit its column.
+    text = _EMAIL.sub(lambda address: "[e-mail]" if len(address[0]) >= 8 else "[@]", text)
     for region in _PHONE_REGIONS:
         pieces, done = [], 0
         for phone in PhoneNumberMatcher(text, region):

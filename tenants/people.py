@@ -1,8 +1,10 @@
 """Finding and locking a tenant's customers."""
 
 import hmac
+from datetime import datetime
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db.models import F, Max
 
 from tenants.errors import Refused
@@ -31,6 +33,14 @@ def claim_end_user(user_id: str) -> EndUser:
         external_id=user_id, defaults=marks.aggregate(erased_at=Max("erased_at"))
     )
     return end_user
+
+
+def refuse_replay(end_user: EndUser, said_at: datetime, field: str) -> None:
+    """Refuse what was said before the customer's data was erased."""
+    # Callers' times are often whole seconds, and the second of the erasure is not before it.
+    if end_user.erased_at and said_at < end_user.erased_at.replace(microsecond=0):
+        reason = "This person's data was erased after that time, so it is refused."
+        raise ValidationError({field: ValidationError(reason, "erased")})
 
 
 def lock_end_user(end_user_id: UUID) -> EndUser | None:

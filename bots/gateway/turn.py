@@ -66,7 +66,7 @@ def open_turn(user_id: str, session_id: str, chat: Sequence[Body]) -> OpenTurn:
         _retract(session, list(session.messages.filter(id__in=[m.id for m in log[kept:]])))
         del log[kept:]
     if session.trimmed:  # The client's history may hold what was erased or purged.
-        known = max(known, _last_words(sent))
+        known = max(known, _turn_start(sent))
     new = append_to(session, sent[known:]).messages
     if end_user.on_hold:
         return OpenTurn(session, sent[_turn_start(sent) :])
@@ -95,13 +95,9 @@ def close_turn(turn: OpenTurn, reply: Body | None) -> None:
     append_to(session, [reply])
 
 
-def _last_words(bodies: Sequence[Body]) -> int:
-    return max((n for n, body in enumerate(bodies) if body["role"] == "user"), default=0)
-
-
 def _turn_start(bodies: Sequence[Body]) -> int:
     """Where the customer's last run of messages begins."""
-    start = _last_words(bodies)
+    start = max((n for n, body in enumerate(bodies) if body["role"] == "user"), default=0)
     while start > 0 and bodies[start - 1]["role"] == "user":
         start -= 1
     return start

@@ -14,7 +14,7 @@ from memory.graph.walk import find_paths
 from memory.models import Alias, Triple
 from tenants.api.base import ADMINS, BOTS, TenantView, route
 from tenants.models import EndUser
-from tenants.people import claim_end_user, readable_end_user_id, refuse_if_held
+from tenants.people import claim_end_user, readable_end_user_id
 
 Row = TypeVar("Row", Triple, Alias)
 
@@ -26,9 +26,7 @@ class GraphView(TenantView):
         if user_id is None:
             self.require(ADMINS)
             return None
-        end_user = claim_end_user(user_id)
-        refuse_if_held(end_user)  # Under a hold, the answer to a repeat would be a read.
-        return end_user
+        return claim_end_user(user_id)
 
     def writable(self, rows: QuerySet[Row], id: UUID) -> Row:
         row = _readable(rows).get(id=id)

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from memory.graph.names import SELF, entity_key
 from memory.graph.triples import PARTS, clean_name, word_triple
-from memory.lifecycle import lock_for_change, lock_owner
+from memory.lifecycle import lock_for_change
 from memory.models import Alias, Triple
 from tenants import audit
 from tenants.audit import Actor
@@ -32,7 +32,7 @@ def add_triples(
 ) -> list[tuple[Triple, bool]]:
     """Add many in a few queries. For each statement: its triple, and whether that is new."""
     owner = end_user.id if end_user else None
-    lock_owner(owner)
+    lock_for_change(owner)
     candidates = [word_triple(Triple(end_user_id=owner, actor=actor), s) for s in statements]
     known = {}
     for start in range(0, len(candidates), BATCH):
@@ -78,7 +78,7 @@ def add_alias(
 ) -> tuple[Alias, bool]:
     """Make two names one entity, and say whether that was new. No triple is rewritten."""
     owner = end_user.id if end_user else None
-    lock_owner(owner)
+    lock_for_change(owner)
     alias, entity = mask([clean_name("alias", alias), clean_name("entity", entity)])
     if entity_key(alias) == entity_key(entity):
         raise ValidationError({"alias": "This is already a spelling of the entity's name."})

@@ -21,7 +21,7 @@ from staff.estimates import total
 from staff.pages import FormPage, Page, url_of
 from staff.site import site
 from staff.templatetags.cells import in_words
-from tenants import audit, background
+from tenants import background
 from tenants.models import Tenant
 from tenants.scope import current_tenant, select
 
@@ -54,8 +54,7 @@ class Retry(FormPage):
     title = submit = _("Retry failed work")
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
-        background.retry_failed()
-        audit.record("work.retried", current_tenant(), actor=self.actor)
+        background.retry_failed(actor=self.actor)
         return self.done(_("The failed work will be tried again."), reverse("admin:index"))
 
 

@@ -44,7 +44,7 @@ class RetryView(TenantView):
     @route(ADMINS, replies={200: Status})
     def post(self) -> Response:
         """Run failed background work again."""
-        background.retry_failed()
+        background.retry_failed(actor=self.actor)
         return Response(asdict(background.backlog()))
 
 

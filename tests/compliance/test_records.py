@@ -90,3 +90,9 @@ def test_a_formula_stays_text_in_the_trails_export(tenant, officer, actor):
 
     assert (row["actor"], json.loads(row["details"])) == (f"'{actor}", {"count": 2})
     assert actions(officer)[0] == "audit.exported"
+
+
+def test_retrying_failed_work_is_audited(admin, officer):
+    admin.post("status/retry")
+
+    assert actions(officer, action="work.retried") == ["work.retried"]

@@ -269,3 +269,18 @@ def test_any_graph_is_drawn_within_its_frame(pairs):
     )
     assert len(graph.edges) == len(set(pairs))
     assert all(0 < node.x < graph.width and 0 < node.y < graph.height for node in graph.nodes)
+
+
+def test_no_triple_or_alias_is_added_under_a_legal_hold(mei, sign_in):
+    browser = sign_in()
+
+    def add(name):
+        triple = {"subject": name, "predicate": "uses", "object": "Kettle"}
+        browser.post("/admin/triples/add/", {"customer": "mei", **triple})
+        browser.post("/admin/aliases/add/", {"customer": "mei", "alias": name, "entity": "Kettle"})
+
+    add("Before")
+    place_hold("mei", reason="Case 12", actor=OPERATOR)
+    add("During")
+
+    assert (Triple.objects.count(), Alias.objects.count()) == (1, 1)

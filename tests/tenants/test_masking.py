@@ -169,3 +169,9 @@ def test_a_card_reaches_neither_the_store_nor_the_model(bot, say, model, settle)
     assert Triple.objects.get().object == MASKED_CARD
     assert MASKED_CARD in model.requests[0].text
     assert CARD not in model.requests[0].text
+
+
+@given(st.lists(st.sampled_from(["a@b.c", "a@b.com", "li@b.com", "card", CARD, ID, "13810048003"])))
+def test_masking_never_lengthens_a_text(tenant, words):
+    tenant.mask_contacts = True
+    assert len(mask(text := " ".join(words))) <= len(text)
