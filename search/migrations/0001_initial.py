@@ -31,7 +31,7 @@ class Migration(migrations.Migration):
                 ("live", models.BooleanField(default=False)),
                 ("model", models.TextField()),
                 ("identity", models.TextField()),
-                ("overrides", models.TextField(blank=True)),
+                ("pinned_against", models.TextField(blank=True)),
                 ("partitions", models.PositiveIntegerField()),
                 ("written", models.PositiveBigIntegerField(default=0)),
                 ("deleted", models.PositiveBigIntegerField(default=0)),

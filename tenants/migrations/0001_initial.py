@@ -495,4 +495,10 @@ class Migration(migrations.Migration):
                 ),
             ),
         ),
+        migrations.AddConstraint(
+            model_name="apikey",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "prefix"), name="one_key_a_prefix"
+            ),
+        ),
     ]
