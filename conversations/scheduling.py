@@ -28,7 +28,7 @@ def note_messages(session: Session, messages: Iterable[Message]) -> None:
     if session.unsummarized_tokens > session.window * settings.SUMMARY_WATERMARK:
         _owe_summary(session)
     # A fold is checked against the memories of its turns, so they must be made first.
-    folds_unread = session.summarize_until > session.extract_until
+    folds_unread = session.summary_owed_through > session.extraction_owed_through
     if folds_unread or session.unread_tokens >= settings.EXTRACT_TOKENS:
         owe_extraction(session)
     schedule(session)
@@ -40,7 +40,7 @@ def close_session(session: Session) -> None:
     if not _lock(session):
         return
     session.closed_at = timezone.now()
-    session.reconcile_owed = session.summarize_until > 0
+    session.reconcile_owed = session.summary_owed_through > 0
     owe_extraction(session)
     _requeue(session)
 
@@ -58,13 +58,13 @@ def rewind(session: Session) -> None:
 
 
 def owe_extraction(session: Session) -> None:
-    session.extract_until, session.unread_tokens = session.last_position, 0
+    session.extraction_owed_through, session.unread_tokens = session.last_position, 0
 
 
 def is_owed(session: Session) -> bool:
     return (
-        session.extracted_through < session.extract_until
-        or session.summarized_through < session.summarize_until
+        session.extracted_through < session.extraction_owed_through
+        or session.summarized_through < session.summary_owed_through
         or session.reconcile_owed
     )
 
@@ -123,7 +123,7 @@ def _owe_summary(session: Session) -> None:
     """Owe a fold of all but the newest messages, keeping tool results with their call."""
     verbatim = session.window * settings.SUMMARY_WATERMARK * VERBATIM_SHARE
     newest_first = (
-        session.messages.filter(position__gt=session.summarize_until, role__in=SPOKEN_ROLES)
+        session.messages.filter(position__gt=session.summary_owed_through, role__in=SPOKEN_ROLES)
         .order_by("-position")
         .values_list("position", "role", "tokens")
     )
@@ -133,7 +133,7 @@ def _owe_summary(session: Session) -> None:
         if kept > verbatim and at_least_one:
             break
         if role != "tool":
-            session.summarize_until, session.unsummarized_tokens = position - 1, kept
+            session.summary_owed_through, session.unsummarized_tokens = position - 1, kept
             at_least_one = True
 
 

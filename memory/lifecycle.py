@@ -35,14 +35,14 @@ def lock_owner(end_user_id: UUID | None) -> EndUser | None:
     return end_user
 
 
-def lock_for_change(end_user_id: UUID | None) -> None:
+def lock_unless_held(end_user_id: UUID | None) -> None:
     """Lock an owner in order to change or remove what is stored, which a legal hold forbids."""
     refuse_if_held(lock_owner(end_user_id))
 
 
 def lock_memory(memory: Memory) -> None:
     """Lock a memory's owner, and read it again, in order to change it."""
-    lock_for_change(memory.end_user_id)
+    lock_unless_held(memory.end_user_id)
     memory.refresh_from_db()
 
 

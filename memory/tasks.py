@@ -1,3 +1,6 @@
+from uuid import UUID
+
+from memory import usage
 from memory.conflicts.detection import compare_some, uncompared
 from memory.lifecycle import owe_comparison
 from tenants.background import Backlog, register, tenant_task
@@ -10,6 +13,11 @@ def compare() -> None:
         more = free and compare_some()
     if more:
         owe_comparison()  # At the back of the queue, behind the other tenants.
+
+
+@tenant_task
+def record_recalls(*memory_ids: str) -> None:
+    usage.record_recalls(map(UUID, memory_ids))
 
 
 def sweep() -> None:

@@ -40,7 +40,7 @@ def flush_recalls() -> None:
         batches = _recalled.copy()
         _recalled.clear()
     for tenant_id, ids in batches.items():
-        background.publish("bots.tasks.record_recalls", [str(each) for each in (tenant_id, *ids)])
+        background.publish("memory.tasks.record_recalls", [str(each) for each in (tenant_id, *ids)])
 
 
 def record_recalls(ids: Iterable[UUID]) -> None:

@@ -7,11 +7,8 @@ from openai import (
     APIError,
     APIStatusError,
     APITimeoutError,
-    AuthenticationError,
-    BadRequestError,
     OpenAI,
     OpenAIError,
-    RateLimitError,
 )
 
 __all__ = [
@@ -19,11 +16,8 @@ __all__ = [
     "APIError",
     "APIStatusError",
     "APITimeoutError",
-    "AuthenticationError",
-    "BadRequestError",
     "OpenAI",
     "OpenAIError",
-    "RateLimitError",
     "connect",
 ]
 

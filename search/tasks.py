@@ -24,8 +24,8 @@ def sweep() -> None:
     found = rebuild.collections()
     for collection in found:
         # The setting has caught up with `jide reindex`, and rules again from now on.
-        if collection.overrides and collection.model == settings.EMBEDDING_MODEL:
-            Collection.objects.filter(id=collection.id).update(overrides="")
+        if collection.pinned_against and collection.model == settings.EMBEDDING_MODEL:
+            Collection.objects.filter(id=collection.id).update(pinned_against="")
     if writer.has_work(found):
         nudge(outbox.TASK)
     elif any(collection.unflushed for collection in found):

@@ -10,7 +10,7 @@ from compliance.api import shapes
 from compliance.api.shapes import DeletionRequestOut, DeletionSettings, HoldOut
 from compliance.models import DeletionRequest, LegalHold
 from tenants.actions import change_settings
-from tenants.api.base import ANY_ROLE, COMPLIANCE, STAFF, TenantView, dump, route
+from tenants.api.base import ADMINS_OR_COMPLIANCE, ANY_ROLE, COMPLIANCE, TenantView, dump, route
 from tenants.people import person_hash
 
 
@@ -33,7 +33,7 @@ class RequestsView(TenantView):
         request, created = actions.file_request(actor=self.actor, **fields)
         return _show(request, 201 if created else 200)
 
-    @route(STAFF, query=shapes.DeletionRequestsQuery, page_of=DeletionRequestOut)
+    @route(ADMINS_OR_COMPLIANCE, query=shapes.DeletionRequestsQuery, page_of=DeletionRequestOut)
     def get(
         self,
         limit: int,
@@ -60,7 +60,7 @@ class RequestView(TenantView):
 
 
 class PreviewView(TenantView):
-    @route(STAFF, replies={200: shapes.Counts})
+    @route(ADMINS_OR_COMPLIANCE, replies={200: shapes.Counts})
     def get(self, id: UUID) -> Response:
         """Count what approving the request would erase."""
         return Response({"counts": actions.preview_erasure(_request(id))})
@@ -88,7 +88,7 @@ class ExtendView(TenantView):
 
 
 class SettingsView(TenantView):
-    @route(STAFF, replies={200: DeletionSettings})
+    @route(ADMINS_OR_COMPLIANCE, replies={200: DeletionSettings})
     def get(self) -> Response:
         """Read the usual regime, and whether requests are approved automatically."""
         return Response(dump(DeletionSettings, self.caller.tenant))

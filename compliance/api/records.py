@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from compliance.api import shapes
 from compliance.export import export_person
 from compliance.trail import export_events, find_events
-from tenants.api.base import COMPLIANCE, STAFF, TenantView, route
+from tenants.api.base import ADMINS_OR_COMPLIANCE, COMPLIANCE, TenantView, route
 from tenants.models import EndUser
 
 
@@ -22,7 +22,7 @@ def download(pieces: Iterable[str], name: str, content_type: str) -> StreamingHt
 
 
 class ExportView(TenantView):
-    @route(STAFF, query=shapes.Person, replies={200: OpenApiTypes.OBJECT})
+    @route(ADMINS_OR_COMPLIANCE, query=shapes.Person, replies={200: OpenApiTypes.OBJECT})
     def get(self, user_id: str) -> StreamingHttpResponse:
         """Download everything held about a person. Under a legal hold, only compliance may."""
         end_user = EndUser.objects.get(external_id=user_id)
@@ -33,14 +33,18 @@ class ExportView(TenantView):
 
 
 class EventsView(TenantView):
-    @route(STAFF, query=shapes.EventsQuery, page_of=shapes.EventOut)
+    @route(ADMINS_OR_COMPLIANCE, query=shapes.EventsQuery, page_of=shapes.EventOut)
     def get(self, limit: int, cursor: str | None = None, **filters: Any) -> Response:
         """List audit events, newest first."""
         return self.page(find_events(**filters), shapes.EventOut, limit=limit, cursor=cursor)
 
 
 class EventsExportView(TenantView):
-    @route(STAFF, query=shapes.EventFilters, replies={(200, "text/csv"): OpenApiTypes.STR})
+    @route(
+        ADMINS_OR_COMPLIANCE,
+        query=shapes.EventFilters,
+        replies={(200, "text/csv"): OpenApiTypes.STR},
+    )
     def get(self, **filters: Any) -> StreamingHttpResponse:
         """Download audit events as CSV, oldest first."""
         lines = export_events(find_events(**filters), actor=self.actor)

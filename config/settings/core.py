@@ -31,7 +31,6 @@ PROJECT_APPS = [
 INSTALLED_APPS = [
     *PROJECT_APPS,
     "unfold",
-    "unfold.contrib.filters",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -15,7 +15,7 @@ from conversations.models import Message, Session
 from conversations.summary import Summary
 from memory.language.contradiction import overrides
 from memory.language.words import stems_of
-from memory.lifecycle import archive, lock_for_change, lock_memory, resting_on
+from memory.lifecycle import archive, lock_memory, lock_unless_held, resting_on
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from search import index
 from tenants import audit, ledger
@@ -47,7 +47,7 @@ def delete_memory(memory: Memory, *, actor: Actor) -> None:
 @transaction.atomic
 def delete_session(session: Session, *, actor: Actor) -> None:
     """Delete a session's log and summary, and the memories that rest on it alone."""
-    lock_for_change(session.end_user_id)
+    lock_unless_held(session.end_user_id)
     session.refresh_from_db()
     memories = list(resting_on(session.messages.all()))
     messages = list(session.messages.only("session", "end_user"))

@@ -69,7 +69,7 @@ def rewind_past(messages: Iterable[Message]) -> None:
     """Have every summary that covers one of these messages written again."""
     first = {m.session_id: m.position for m in sorted(messages, key=lambda m: -m.position)}
     for session in Session.objects.filter(id__in=first):
-        if first[session.id] <= session.summarize_until:
+        if first[session.id] <= session.summary_owed_through:
             scheduling.rewind(session)
 
 

@@ -119,8 +119,7 @@ def _due() -> QuerySet[Conflict]:
 
 
 def _open() -> QuerySet[Conflict]:
-    both_active = Status.ACTIVE.now("first__") & Status.ACTIVE.now("second__")
-    return Conflict.objects.filter(both_active, dismissed=False)
+    return Conflict.objects.filter(Conflict.open_now())
 
 
 def _failed() -> QuerySet[Conflict]:

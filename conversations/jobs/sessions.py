@@ -70,13 +70,13 @@ def _begin(session_id: str) -> Session | None:
 def _next_batch(session: Session) -> None:
     if failed := session.failed_batches.filter(requeued=True).order_by("after").first():
         turns = read_turns(session.id, failed.after, failed.through)
-        with _extracted(session, turns):
+        with _extract_and_record(session, turns):
             failed.delete()
-    elif session.extracted_through < session.extract_until:
-        turns, through = _batch(session, session.extracted_through, session.extract_until)
-        with _extracted(session, turns):
+    elif session.extracted_through < session.extraction_owed_through:
+        turns, through = _batch(session, session.extracted_through, session.extraction_owed_through)
+        with _extract_and_record(session, turns):
             session.extracted_through = through
-    elif session.summarized_through < session.summarize_until:
+    elif session.summarized_through < session.summary_owed_through:
         _summarize(session)
     else:
         with _recording(session):
@@ -85,7 +85,7 @@ def _next_batch(session: Session) -> None:
 
 
 @contextmanager
-def _extracted(session: Session, turns: list[Turn]) -> Iterator[None]:
+def _extract_and_record(session: Session, turns: list[Turn]) -> Iterator[None]:
     """Remember what the turns say, in one transaction with the caller's record of that."""
     drafts, failures = _or_give_up(session, turns, lambda: extract(session, turns), list[Draft])
     with _recording(session):
@@ -95,7 +95,7 @@ def _extracted(session: Session, turns: list[Turn]) -> Iterator[None]:
 
 
 def _summarize(session: Session) -> None:
-    turns, through = _batch(session, session.summarized_through, session.summarize_until)
+    turns, through = _batch(session, session.summarized_through, session.summary_owed_through)
     result, failures = _or_give_up(
         session,
         turns,

@@ -31,10 +31,10 @@ class Session(TenantModel):
 
     # For each kind of work: the last message done, the last one owed, and the tokens after that.
     summarized_through = models.PositiveIntegerField(default=0)
-    summarize_until = models.PositiveIntegerField(default=0)
+    summary_owed_through = models.PositiveIntegerField(default=0)
     unsummarized_tokens = models.PositiveBigIntegerField(default=0)
     extracted_through = models.PositiveIntegerField(default=0)
-    extract_until = models.PositiveIntegerField(default=0)
+    extraction_owed_through = models.PositiveIntegerField(default=0)
     unread_tokens = models.PositiveBigIntegerField(default=0)
 
     # When a worker should next try, if anything is owed, and why the last try failed.

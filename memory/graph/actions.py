@@ -7,7 +7,7 @@ from django.db import transaction
 
 from memory.graph.names import SELF, entity_key
 from memory.graph.triples import PARTS, clean_name, word_triple
-from memory.lifecycle import lock_for_change
+from memory.lifecycle import lock_unless_held
 from memory.models import Alias, Triple
 from tenants import audit
 from tenants.audit import Actor
@@ -32,7 +32,7 @@ def add_triples(
 ) -> list[tuple[Triple, bool]]:
     """Add many in a few queries. For each statement: its triple, and whether that is new."""
     owner = end_user.id if end_user else None
-    lock_for_change(owner)
+    lock_unless_held(owner)
     candidates = [word_triple(Triple(end_user_id=owner, actor=actor), s) for s in statements]
     known = {}
     for start in range(0, len(candidates), BATCH):
@@ -52,7 +52,7 @@ def add_triples(
 @transaction.atomic
 def correct_triple(triple: Triple, *, actor: Actor, **changes: str) -> Triple:
     """Change its subject, predicate or object. It goes on sharing its memory's life."""
-    lock_for_change(triple.end_user_id)
+    lock_unless_held(triple.end_user_id)
     triple.refresh_from_db()
     word_triple(triple, [changes.get(part, getattr(triple, part)) for part in PARTS])
     twins = Triple.objects.filter(
@@ -78,7 +78,7 @@ def add_alias(
 ) -> tuple[Alias, bool]:
     """Make two names one entity, and say whether that was new. No triple is rewritten."""
     owner = end_user.id if end_user else None
-    lock_for_change(owner)
+    lock_unless_held(owner)
     alias, entity = mask([clean_name("alias", alias), clean_name("entity", entity)])
     if entity_key(alias) == entity_key(entity):
         raise ValidationError({"alias": "This is already a spelling of the entity's name."})
@@ -104,7 +104,7 @@ def delete_alias(alias: Alias, *, actor: Actor) -> None:
 
 
 def _delete(row: Triple | Alias, action: str, actor: Actor) -> None:
-    lock_for_change(row.end_user_id)
+    lock_unless_held(row.end_user_id)
     bump_revision(row.end_user_id)
     audit.record(action, row, actor=actor)
     row.delete()

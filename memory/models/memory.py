@@ -197,3 +197,7 @@ class Conflict(TenantModel):
     def in_order(self) -> list[Memory]:
         """The memory that was said earlier, and then the one that leads."""
         return sorted((self.first, self.second), key=lambda memory: memory.recency)
+
+    @staticmethod
+    def open_now() -> Q:
+        return Status.ACTIVE.now("first__") & Status.ACTIVE.now("second__") & Q(dismissed=False)

@@ -17,7 +17,7 @@ class Collection(TenantModel):
     model = models.TextField()
     identity = models.TextField()
     # After `jide reindex --model`: the setting that the choice stands against until it changes.
-    overrides = models.TextField(blank=True)
+    pinned_against = models.TextField(blank=True)
     # How many partitions share the customers on Milvus Lite. Zero on a server, which needs none.
     partitions = models.PositiveIntegerField()
 

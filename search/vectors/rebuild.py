@@ -37,7 +37,7 @@ def collections() -> list[Collection]:
 
 def wanted_model(newest: Collection) -> str:
     setting = settings.EMBEDDING_MODEL
-    return newest.model if setting == newest.overrides else setting
+    return newest.model if setting == newest.pinned_against else setting
 
 
 def is_suspect(collection: Collection) -> bool:
@@ -58,7 +58,7 @@ def ask_for_check() -> None:
     Collection.objects.exclude(checked_at=None).update(checked_at=None)
 
 
-def begin(model: str, *, overrides: str = "") -> Collection:
+def begin(model: str, *, pinned_against: str = "") -> Collection:
     """Start a new collection, in place of any that was being filled."""
     try:
         identity, dimension = embedder(model).identity, embedder(model).dimension
@@ -67,7 +67,7 @@ def begin(model: str, *, overrides: str = "") -> Collection:
     collection = Collection(
         model=model,
         identity=identity,
-        overrides=overrides,
+        pinned_against=pinned_against,
         partitions=_partitions_for(_owned_entries()) if milvus.is_lite() else 0,
         checked_at=timezone.now(),
     )
@@ -85,7 +85,7 @@ def begin(model: str, *, overrides: str = "") -> Collection:
 
 
 def renew(collection: Collection) -> None:
-    begin(collection.model, overrides=collection.overrides)
+    begin(collection.model, pinned_against=collection.pinned_against)
 
 
 def reindex(model: str | None = None) -> None:
@@ -98,14 +98,14 @@ def reindex(model: str | None = None) -> None:
             return
         # A server that is still running with the earlier setting must not change it back.
         earlier = [settings.EMBEDDING_MODEL, found[0].model]
-        begin(model, overrides=next((each for each in earlier if each != model), ""))
+        begin(model, pinned_against=next((each for each in earlier if each != model), ""))
 
 
 def replace(lost: Collection) -> None:
     """Give up a collection that is of no more use. Searches are degraded if it was the live one."""
     logger.warning("The collection %s cannot be used, and is being rebuilt.", lost.name)
     if not lost.live or not Collection.objects.filter(live=False).exists():
-        begin(wanted_model(lost), overrides=lost.overrides)
+        begin(wanted_model(lost), pinned_against=lost.pinned_against)
     Collection.objects.filter(id=lost.id).delete()
     drop_unused()
 

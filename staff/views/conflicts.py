@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from memory.conflicts.actions import dismiss_conflict, settle_conflict
-from memory.models import Conflict, Status
+from memory.models import Conflict
 from staff.access import ADMINS, MEMBERS
 from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.pages import FormPage, url_of
@@ -29,8 +29,7 @@ class Conflicts(ListAdmin):
     list_select_related = ["end_user", "first", "second"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        both_hold = Status.ACTIVE.now("first__") & Status.ACTIVE.now("second__")
-        return super().get_queryset(request).filter(both_hold, dismissed=False)
+        return super().get_queryset(request).filter(Conflict.open_now())
 
 
 class SettleForm(forms.Form):

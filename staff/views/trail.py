@@ -55,7 +55,7 @@ def _details(details: dict[str, Any]) -> str:
     return "; ".join(
         f"{in_words(name)}: {_value(value)}"
         for name, value in details.items()
-        if name not in ("by", "kept", "request")
+        if name not in ("by", "kept")
     )
 
 

@@ -28,7 +28,7 @@ from tenants.scope import tenant_scope
 BOTS = frozenset({Role.BOT, Role.ADMIN})
 ADMINS = frozenset({Role.ADMIN})
 COMPLIANCE = frozenset({Role.COMPLIANCE})
-STAFF = ADMINS | COMPLIANCE
+ADMINS_OR_COMPLIANCE = ADMINS | COMPLIANCE
 ANY_ROLE = BOTS | COMPLIANCE
 
 

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from tenants import background
 from tenants.actions import change_settings
-from tenants.api.base import ADMINS, ANY_ROLE, STAFF, TenantView, route
+from tenants.api.base import ADMINS, ADMINS_OR_COMPLIANCE, ANY_ROLE, TenantView, route
 from tenants.api.fields import Strict
 from tenants.models import Tenant
 
@@ -49,7 +49,7 @@ class RetryView(TenantView):
 
 
 class SettingsView(TenantView):
-    @route(STAFF, replies={200: Settings})
+    @route(ADMINS_OR_COMPLIANCE, replies={200: Settings})
     def get(self) -> Response:
         """Read the tenant's settings."""
         return Response(Settings(self.caller.tenant).data)

@@ -27,6 +27,10 @@ class ApiKey(TenantModel):
     class Meta:
         verbose_name = _("API key")
         verbose_name_plural = _("API keys")
+        # The audit trail and `jide revoke_key` name a key by how it begins.
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "prefix"], name="one_key_a_prefix")
+        ]
 
     def __str__(self) -> str:
         return f"{self.prefix}…"

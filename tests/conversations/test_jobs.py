@@ -78,7 +78,7 @@ def test_a_fold_never_parts_a_tool_call_from_its_results(say, later):
     results = [{"role": "tool", "tool_call_id": id, "content": "In transit"} for id in "ab"]
     say("mei", "chat-1", *chatter(12), calls, *results, *chatter(later), window_tokens=400)
 
-    assert session().messages.get(position=session().summarize_until + 1).role != "tool"
+    assert session().messages.get(position=session().summary_owed_through + 1).role != "tool"
 
 
 def test_a_rewound_summary_is_made_again_from_the_log(say, settle):

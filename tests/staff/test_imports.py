@@ -111,7 +111,7 @@ def test_a_conversation_is_stored_in_the_order_of_saying_and_closed(tenant):
     assert transcript() == ["a", "b", "c"]
     assert Message.objects.get(position=1).created_at == datetime(2024, 1, 1, 10, tzinfo=UTC)
     session = Session.objects.get()
-    assert session.closed_at and session.extract_until == 3
+    assert session.closed_at and session.extraction_owed_through == 3
 
 
 def test_a_longer_export_adds_only_what_a_bot_had_not_posted(say):
