@@ -1,4 +1,4 @@
-"""The program that downloads a model and exports it to int8 ONNX.
+"""The program that downloads a model and exports it to ONNX, in int8 if it bears that.
 
 It writes the manifest as soon as the model loads, and marks it exported only once the export has
 matched the reference. So a crash in between leaves a model that runs on sentence-transformers.
@@ -40,6 +40,13 @@ PROBES = [
 QUERIES = ["Has my order come?", "客户对什么过敏？"]
 # A sound int8 export reaches about 0.99, and a wrong pooling or prompt falls far short.
 MIN_AGREEMENT = 0.97
+# Weights in a file of their own are mapped, not read: processes share the embedding table, and only
+# the rows that they use are in memory.
+WEIGHTS = "model.onnx.data"
+
+
+class Disagreement(ValueError):
+    pass
 
 
 class Pipeline(torch.nn.Module):
@@ -71,40 +78,57 @@ def export(kind: Kind, name: str, device: str, folder: Path) -> None:
         print("Tuning it for this CPU, which takes about half a minute.", flush=True)
         write_tokenizer(reference, folder)
         write_graph(reference, folder)
-        check(Exported(folder), reference)
         replace(manifest, exported=True).write(folder)
 
 
 def write_graph(reference: Reference, folder: Path) -> None:
-    names = ["input_ids", "token_type_ids"]
-    ids = torch.tensor([reference.model.tokenizer(PROBES[1])["input_ids"]])
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, torch.no_grad():
-        traced = str(Path(scratch, "traced.onnx"))
-        torch.onnx.export(
-            Pipeline(reference).eval(),
-            (ids, torch.zeros_like(ids)),
-            traced,
-            input_names=names,
-            dynamic_axes={name: {1: "tokens"} for name in names},
-            opset_version=17,
-            dynamo=False,
-        )
-        fused = optimize_model(traced, opt_level=0)
-        fused.topological_sort()
-        fused.model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-        quantize_dynamic(
-            fused.model,
-            folder / "model.onnx",
-            weight_type=QuantType.QInt8,
-            per_channel=True,
-            reduce_range=True,  # Full-range weights overflow on CPUs without VNNI.
-            # Weights in a file of their own are mapped, not read: processes share the embedding
-            # table, and only the rows that they use are in memory.
-            use_external_data_format=True,
-            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-        )
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        write_quantised(trace(reference, Path(scratch)), folder)
+        try:
+            check(Exported(folder), reference)
+        except Disagreement:
+            print("It loses too much in int8, so it is kept in float32.", flush=True)
+            write_unquantised(trace(reference, Path(scratch)), folder)
+            check(Exported(folder), reference)
     # onnx makes the weights private, which would keep an image's unprivileged user out.
-    shutil.copymode(folder / "model.onnx", folder / "model.onnx.data")
+    shutil.copymode(folder / "model.onnx", folder / WEIGHTS)
+
+
+@torch.no_grad()
+def trace(reference: Reference, scratch: Path) -> onnx.ModelProto:
+    names, traced = ["input_ids", "token_type_ids"], str(scratch / "traced.onnx")
+    # The longest, since on a short text a model may skip steps, such as masking to a window.
+    ids = torch.tensor([reference.model.tokenizer(PROBES[-1], truncation=True)["input_ids"]])
+    torch.onnx.export(
+        Pipeline(reference).eval(),
+        (ids, torch.zeros_like(ids)),
+        traced,
+        input_names=names,
+        dynamic_axes={name: {1: "tokens"} for name in names},
+        opset_version=17,
+        dynamo=False,
+    )
+    fused = optimize_model(traced, opt_level=0)
+    fused.topological_sort()
+    fused.model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    return fused.model
+
+
+def write_quantised(graph: onnx.ModelProto, folder: Path) -> None:
+    quantize_dynamic(
+        graph,
+        folder / "model.onnx",
+        weight_type=QuantType.QInt8,
+        per_channel=True,
+        reduce_range=True,  # Full-range weights overflow on CPUs without VNNI.
+        use_external_data_format=True,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+
+
+def write_unquantised(graph: onnx.ModelProto, folder: Path) -> None:
+    (folder / WEIGHTS).unlink()  # onnx would append to it.
+    onnx.save(graph, folder / "model.onnx", save_as_external_data=True, location=WEIGHTS)
 
 
 def write_tokenizer(reference: Reference, folder: Path) -> None:
@@ -154,7 +178,7 @@ def check(exported: Exported, reference: Reference) -> None:
         rows = [np.vstack([model.queries(PROBES), model.passages(PROBES)]) for model in models]
         agreement = torch.cosine_similarity(*map(torch.tensor, rows)).min().item()
     if not agreement >= MIN_AGREEMENT:
-        raise ValueError(f"its int8 export agrees with it only to {agreement:.2f}")
+        raise Disagreement(f"its export agrees with it only to {agreement:.2f}")
 
 
 def main(kind: str, name: str, device: str, folder: str) -> None:

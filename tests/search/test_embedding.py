@@ -135,6 +135,21 @@ def test_an_export_that_differs_from_the_reference_is_refused(own_model):
         export.check(unprompted, model)
 
 
+@pytest.mark.filterwarnings("ignore")  # The tracer warns of every branch that it fixes.
+def test_a_model_that_int8_spoils_is_exported_in_float32(own_model, tmp_path, monkeypatch):
+    from search.embedding import export, runtime
+
+    model, name = own_model()
+    (folder := tmp_path / "export").mkdir()
+    monkeypatch.setattr(export, "MIN_AGREEMENT", 0.999_999)
+
+    export.export("embedder", name, "cpu", folder)
+
+    assert Manifest.read(folder).exported
+    vectors = runtime.Exported(folder).passages(["my order"])
+    assert vectors == pytest.approx(model.encode_document(["my order"]), abs=1e-4)
+
+
 def test_other_weights_under_the_same_name_are_another_model(own_model):
     from search.embedding.reference import Reference
 
