@@ -65,12 +65,6 @@ STORIES = [
                 "More guests are coming, so my budget is 300 euros now.",
                 "Wonderful. That leaves room for a third platter and a tray of fruit skewers, "
                 "which always go down well with children.",
-                "How early does the van come?",
-                "Our drivers set off at eight and send a text when they are half an hour away. "
-                "They carry everything inside, and take the empty crates back with them.",
-                "And is there anything to wash up afterwards?",
-                "Nothing at all. The trays are made of pressed palm leaf, so they can go on the "
-                "compost heap or in the garden bin.",
             ],
         ],
         subject="delivery address",

@@ -6,12 +6,15 @@ from bots.context.notes import is_bare
 from bots.records import MemoryRecord
 from bots.results import Loaded, Result, load
 from bots.search import PERSONAL
+from memory.language.cues import is_question
+from memory.language.short_answers import last_question
 from search.models import Source
 from search.retrieval import Hit
 from search.text.references import identifiers, names_another
 
 NEAR_BEST = 0.55  # Beside a clear answer, what scores under this share of it is noise.
-GOOD_SCORE = 0.5
+
+Place = tuple[str, int]  # A session, and a position in it.
 
 
 def load_relevant(
@@ -34,10 +37,12 @@ def load_relevant(
     loaded = load([hit for hit in hits if hit.item_id in wanted], known)
     # The present session is told by its summary and its turns.
     sessions = _sessions_about(query, loaded.results) - {session_id}
+    places = {_place(each) for each in loaded.results if each.hit.item_id in relevant}
     loaded.results = [
         result
         for result in loaded.results
-        if result.hit.item_id in kept or (_sessions_of(result) & sessions and _adds_to_it(result))
+        if result.hit.item_id in kept
+        or (_sessions_of(result) & sessions and _explains_another(result, places))
     ]
     return loaded
 
@@ -45,7 +50,7 @@ def load_relevant(
 def _sessions_about(query: str, results: Sequence[Result]) -> set[str]:
     """Those with a relevant result, unless they also speak of another order than the one named.
 
-    The rest of such a chat is often the answer, and yet resembles no query: "The AX3000".
+    Some other turns of such a chat matter, and yet resemble no query: "The AX3000".
     """
     named = identifiers(query)
     about: set[str] = set()
@@ -58,9 +63,18 @@ def _sessions_about(query: str, results: Sequence[Result]) -> set[str]:
     return about - mixed
 
 
-def _adds_to_it(result: Result) -> bool:
-    is_reply = result.hit.source == Source.MESSAGES and bool(result.item.asked)
-    return result.hit.score >= GOOD_SCORE or (is_reply and is_bare(result.hit.text))
+def _explains_another(result: Result, places: set[Place | None]) -> bool:
+    """Whether a message led up to one of these, or is a short answer to the bot's question."""
+    if not (place := _place(result)) or is_question(text := result.hit.text):
+        return False
+    session_id, position = place
+    is_answer = is_bare(text) and bool(last_question(result.item.asked))
+    return is_answer or (session_id, position + 1) in places
+
+
+def _place(result: Result) -> Place | None:
+    is_message = result.hit.source == Source.MESSAGES
+    return (result.item.session_id, result.item.position) if is_message else None
 
 
 def _sessions_of(result: Result) -> set[str]:

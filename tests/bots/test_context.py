@@ -257,6 +257,23 @@ def test_what_was_said_around_an_order_comes_with_it_unless_it_is_about_another(
     assert "cancelled" not in text_in(context(bot, "Where is B5521?"))
 
 
+def test_the_other_subjects_of_a_relevant_chat_stay_out(bot, say, settle):
+    chat = [
+        *("My order 55120 arrived broken.", bot_says("Sorry. We'll refund 40 pounds in 5 days.")),
+        *("What are your opening hours?", bot_says("9 to 5.")),
+        *("Do you sell gift cards?", bot_says("Yes, from 10 pounds.")),
+        *("Is there parking at the shop?", bot_says("Yes, behind the building.")),
+    ]
+    say("mei", "chat-1", *chat)
+    close(bot, "chat-1")
+    settle()
+
+    told = text_in(context(bot, "Where is my refund?"))
+
+    assert "refund 40 pounds" in told
+    assert not any(word in told for word in ("hours", "9 to 5", "gift", "parking", "building"))
+
+
 def test_a_deleted_memory_does_not_come_back_as_a_question(bot, say, settle):
     memory = remember(bot, "I have asthma")
     say("mei", "chat-1", bot_says("As you have asthma, which pillow is it?"), "The P300 pillow")

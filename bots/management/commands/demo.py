@@ -6,6 +6,7 @@ from django.core.management import CommandError
 from bots.demo import STORIES, play
 from bots.evaluation.errors import EvaluationError
 from bots.evaluation.trial import local_url, throwaway_tenant
+from conversations import llm
 from search.milvus import VectorsUnavailable
 from tenants.management.base import ActionCommand
 
@@ -24,3 +25,8 @@ class Command(ActionCommand):
                         self.stdout.write(line)
         except (EvaluationError, VectorsUnavailable) as error:
             raise CommandError(error) from None
+        if not llm.configured():
+            self.stdout.write(
+                "\nNo language model is set, so memories are the customer's own words and the bot "
+                "is told to ask about a change of mind. With one, the newer replaces the older."
+            )
