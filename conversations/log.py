@@ -178,6 +178,7 @@ def _draft(session: Session, message: dict[str, Any], *, after: Message | None) 
         body=body,
         tokens=tokens_of(body),
         metadata=mask(message.get("metadata") or {}),
-        created_at=said_at,
+        # A wrong clock must not outrank all that follows, or escape retention.
+        created_at=min(said_at, now()),
         utc_offset=int(offset.total_seconds()) if offset else None,
     )

@@ -22,12 +22,17 @@ _LINK = cue(
 _TO = re.compile(r"\bto\b")  # A link in "moved to Faro", but not in "allergic to nuts".
 _NUMBERED = re.compile(r"(?:order|ticket|invoice|room|item|#|单|房间) ?([a-z]?\d+)")
 # A statement that has one of these is about something else than a statement that has not.
-_QUALIFIER = cue(
+_SOMEONE = cue(
     "wife|husband|partner|son|daughter|mother|mom|mum|father|dad|aunt|uncle|sister|brother|friend"
-    "|dog|cat|before|after(?! all)|minimum|least|work|office|billing|weekends?|weekdays?",
-    "老婆|妻子|太太|老公|丈夫|儿子|女儿|孩子|[妈爸姨姑叔舅姐妹哥弟猫狗]|朋友|同事"
-    "|(?<=点)[以之]?[前后]|最低|至少|老家|公司|办公|周末|工作日",
+    "|dog|cat",
+    "老婆|妻子|太太|老公|丈夫|儿子|女儿|孩子|[妈爸姨姑叔舅姐妹哥弟猫狗]|朋友|同事",
 )
+_CIRCUMSTANCE = cue(
+    "before|after(?! all)|minimum|least|work|office|billing|weekends?|weekdays?",
+    "(?<=点)[以之]?[前后]|最低|至少|老家|公司|办公|周末|工作日",
+)
+# Chinese leaves the subject out, so there any clause goes on about them unless it says "I".
+_GOES_ON = re.compile(r"\b(?:s?he|her|his|who)\b|^[^我a-z]*$")
 _AGAINST = cue("hates?|dislikes?|quit|stopped", "讨厌|戒")
 _LIMIT = cue(
     r"no more than|(?:not|can't|cannot) exceed|at most|up to|max\w*|under(?= \W?\d)",
@@ -40,7 +45,7 @@ _STANCE = cue(
 _HEDGE = cue(
     r"customer|user|around|roughly|currently|ever|always|make|went|years? old|\w+ (?:says|said)"
     "|next|last|week|month",
-    "客户|用户|大概|左右|以后|目前|再|^.{1,3}说",
+    "客户|用户|大概|左右|以后|目前|再|^[^不没别]{1,6}说",
 )
 _SEEKS = cue("find|search|look(?:ing)? for|recommend", "找|推荐")
 _IS_A = cue("(?:i'm|am|is) an?|prefers?", "[是用]")
@@ -98,8 +103,12 @@ def _claims(text: str) -> tuple[Claim, ...]:
     found = []
     for statement in statements(text):
         changes, seeks = (bool(each.search(fold(statement))) for each in (CHANGE, _SEEKS))
-        parts = (part.strip() for part in _BREAK.split(statement))
-        found += [_claim(p, changes, seeks) for p in parts if changes or not is_question(p)]
+        someone: list[str] = []
+        for part in map(str.strip, _BREAK.split(statement)):
+            folded = fold(part)
+            someone = _SOMEONE.findall(folded) or (someone if _GOES_ON.search(folded) else [])
+            if changes or not is_question(part):
+                found.append(_claim(part, someone, changes, seeks))
     return tuple(found)
 
 
@@ -116,7 +125,7 @@ def other_words_for(text: str) -> list[str]:
     return keywords(" ".join(words for name, (_, words) in _WORDINGS.items() if name in topic))
 
 
-def _claim(clause: str, changes: bool, seeks: bool) -> Claim:
+def _claim(clause: str, someone: list[str], changes: bool, seeks: bool) -> Claim:
     folded, limits = _LIMIT.subn(" ", fold(clause))
     plain = folded
     for name, (wording, _) in _WORDINGS.items():
@@ -135,7 +144,9 @@ def _claim(clause: str, changes: bool, seeks: bool) -> Claim:
         value=value,
         figures=given,
         codes=frozenset(codes),
-        qualifiers=frozenset(word.removesuffix("s") for word in _QUALIFIER.findall(folded)),
+        qualifiers=frozenset(
+            word.removesuffix("s") for word in someone + _CIRCUMSTANCE.findall(folded)
+        ),
         own=bool(SELF.search(folded)),
         negative=bool(NEGATION.search(folded) or _AGAINST.search(folded)),
         stance=bool(_STANCE.search(folded)),

@@ -1,5 +1,6 @@
 import pytest
 from django.db import DatabaseError, transaction
+from django.utils import timezone
 
 from conversations.models import Message, Session
 from tenants.models import AuditEvent
@@ -166,3 +167,11 @@ def test_the_older_form_of_a_tool_call_is_stored_in_the_present_one(bot):
     call, result = bot.get("messages", **place).json()["results"]
     assert call["tool_calls"][0]["function"] == function
     assert (result["role"], result["tool_call_id"]) == ("tool", call["tool_calls"][0]["id"])
+
+
+def test_a_message_dated_in_the_future_counts_as_said_now(bot):
+    message = {"role": "user", "content": "Shoe size 38", "created_at": "2099-01-01T00:00:00Z"}
+
+    bot.post("messages", {"user_id": "mei", "session_id": "chat-1", "messages": [message]})
+
+    assert Message.objects.get().created_at <= timezone.now()

@@ -51,9 +51,8 @@ def test_a_real_models_summary_keeps_rules_and_identifiers(say, settle):
     opening = "My order A7731 has not arrived.", from_bot("I will look."), "Never phone me."
     say("mei", "chat-1", *opening, window_tokens=400)
     say("mei", "chat-1", from_bot("Parcels leave our warehouse on weekdays. " * 30))
-    Session.objects.update(
-        extracted_through=F("extraction_owed_through")
-    )  # Spares a slow model one call.
+    # This spares a slow model one call.
+    Session.objects.update(extracted_through=F("extraction_owed_through"))
     settle()
 
     text = summary().render()
