@@ -1,5 +1,7 @@
 """Postgres as Celery's broker, so that one machine needs no Redis."""
 
+import warnings
+
 import psycopg
 from django.db import connection
 from kombu.transport import pgmq
@@ -9,6 +11,9 @@ from psycopg.conninfo import make_conninfo
 from psycopg_pool import ConnectionPool
 
 QUEUE = "jide"
+
+# kombu makes this call to check a connection, and does not read what it returns.
+warnings.filterwarnings("ignore", r"list_queues\(\) now returns")
 
 
 def database_address() -> str:

@@ -26,7 +26,7 @@ class TooLarge(Unreadable):
 
 def check_count(count: int, limit: int, unit: str) -> None:
     if count > limit:
-        raise TooLarge(f"The document is too large: it may have {limit:,} {unit}. Split it.")
+        raise TooLarge(f"The document is too large: it has more than {limit:,} {unit}. Split it.")
 
 
 def check_length(characters: int) -> None:

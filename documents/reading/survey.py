@@ -55,7 +55,9 @@ def survey_office_file(data: bytes, *, count_text: bool) -> None:
         xml = [member for member in members if member.filename.endswith(".xml")]
         for parts, limit, name in ((members, MAX_UNPACKED_MB, "content"), (xml, MAX_XML_MB, "XML")):
             if sum(part.file_size for part in parts) > limit * 2**20:
-                raise TooLarge(f"The file is too large: it may unpack to {limit} MB of {name}.")
+                raise TooLarge(
+                    f"The file is too large: it unpacks to more than {limit} MB of {name}."
+                )
         counter = _Counter(count_text)
         for member in members:
             if member.file_size and _LOADED_WHOLE.fullmatch(member.filename):

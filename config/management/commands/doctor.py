@@ -104,7 +104,7 @@ def _background_work() -> str | None:
         with tenant_scope(tenant):
             if backlog().failed:
                 failing.append(tenant.name)
-    return f"Some has failed for {', '.join(failing)}: see the admin." if failing else None
+    return f"Some work has failed in {', '.join(failing)}: see the admin." if failing else None
 
 
 def _embedding_model() -> str | None:

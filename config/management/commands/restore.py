@@ -26,8 +26,8 @@ class Command(ActionCommand):
                 _refuse_if_in_use(replace=replace)
                 backups.load(script)
             self.stdout.write(
-                "Loaded the backup. If this stops short of the end, people who were erased since "
-                "are back: run it again before you start Jide."
+                "Loaded the backup, and replaying erasures. If this is interrupted, run it again "
+                "before you start Jide, or people who were erased since will be back."
             )
             shutil.rmtree(settings.MILVUS_DIR, ignore_errors=True)  # It indexes the discarded data.
             with stores.running():

@@ -28,7 +28,7 @@ class Command(ActionCommand):
                 try:
                     self.reindex(each.name, model)
                 except VectorsUnavailable as error:
-                    raise CommandError(f"{error} Run this again to go on from here.") from None
+                    raise CommandError(f"{error}\nOnce that is mended, run this again.") from None
         if model and model != settings.EMBEDDING_MODEL and not tenant:
             self.stdout.write(f"Now set JIDE_EMBEDDING_MODEL={model} and restart.")
 
