@@ -129,7 +129,7 @@ def test_reindex_resumes_and_its_model_stands_until_the_setting_changes(
     tenant, mei, ids, new, settings, settle
 ):
     new.refuses = lambda text: len(new.embedded) >= 4
-    with pytest.raises(CommandError, match="Run this again"):
+    with pytest.raises(CommandError, match="run this again"):
         reindex(tenant.name, "--model=new")
     new.refuses = lambda text: False
 
