@@ -11,6 +11,7 @@ from bots.context.recall import Recalled
 from bots.context.verbatim import Step
 from bots.records import MemoryRecord, MessageRecord
 from bots.results import Result
+from conversations.llm.transcript import SPEAKERS
 from memory.language.contradiction import overrides
 from memory.language.cues import is_question, says_nothing
 from memory.language.passwords import has_secret
@@ -23,7 +24,6 @@ from search.models import Source
 MAX_MESSAGES = 8
 MAX_PASSAGES = 3
 MAX_RIVALS = 4
-_ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 
 Statement = tuple[datetime, str]
 
@@ -132,7 +132,9 @@ class _Selection:
             follows_one = (message.session_id, message.position - 1) in places
             question = "" if follows_one else _question_before(message)
             stale = result.is_outdated or self._changed_since(message.created_at, text)
-            line = said(message.created_at, _ROLES[message.role], text, question) + OUTDATED * stale
+            line = (
+                said(message.created_at, SPEAKERS[message.role], text, question) + OUTDATED * stale
+            )
             order = message.created_at, message.session_id, message.position
             yield Note(Section.MESSAGES, line, (), result, [(message.id, result.hit.text)], order)
 

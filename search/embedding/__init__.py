@@ -1,7 +1,7 @@
 """Text to vectors.
 
 sentence-transformers loads a model and is the reference for its output. On a CPU the model is
-exported once to int8 ONNX, checked against that reference, and then served without torch.
+exported once to ONNX, checked against that reference, and then served without torch.
 """
 
 from search.embedding.embedders import Embedder, embedder, prepare

@@ -1,6 +1,5 @@
 """An embedding model, wherever it runs."""
 
-import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Protocol
@@ -28,8 +27,6 @@ class Embedder:
         self._remote = bool(settings.EMBEDDING_BASE_URL) and (
             name == settings.EMBEDDING_MODEL or not store.folder_of("embedder", name).exists()
         )
-        self._loaded: Model | None = None
-        self._loading = threading.Lock()
 
     @cached_property
     def identity(self) -> str:
@@ -60,13 +57,8 @@ class Embedder:
     def _manifest(self) -> Manifest:
         return Manifest.read(store.prepared("embedder", self.name))
 
+    @once
     def _model(self) -> Model:
-        with self._loading:
-            if self._loaded is None:
-                self._loaded = self._load()
-            return self._loaded
-
-    def _load(self) -> Model:
         if not self._remote:
             return local.load("embedder", self.name)
         # The SDK costs memory that a process with a local model need not pay.

@@ -83,13 +83,14 @@ def export(kind: Kind, name: str, device: str, folder: Path) -> None:
 
 def write_graph(reference: Reference, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        write_quantised(trace(reference, Path(scratch)), folder)
-        try:
-            check(Exported(folder), reference)
-        except Disagreement:
-            print("It loses too much in int8, so it is kept in float32.", flush=True)
-            write_unquantised(trace(reference, Path(scratch)), folder)
-            check(Exported(folder), reference)
+        graph = trace(reference, Path(scratch))
+    write_quantised(graph, folder)
+    try:
+        check(Exported(folder), reference)
+    except Disagreement:
+        print("It loses too much in int8, so it is kept in float32.", flush=True)
+        write_unquantised(graph, folder)
+        check(Exported(folder), reference)
     # onnx makes the weights private, which would keep an image's unprivileged user out.
     shutil.copymode(folder / "model.onnx", folder / WEIGHTS)
 
