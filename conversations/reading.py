@@ -21,6 +21,7 @@ from language.topics import topics_in
 from language.words import content_words
 from memory.models import Memory, Status
 from memory.records import MemoryRecord, current_version_sql, read_memories
+from search.index import later_words_sql
 from tenants.scope import current_tenant, select
 
 ASKED_CHARACTERS = 500
@@ -40,11 +41,13 @@ VISIBLE = f"""(
 )"""
 _COLUMNS = f"""
     m.id, m.external_id AS message_id, m.position, m.role, m.body, m.tokens, m.metadata,
-    m.created_at, m.utc_offset, m.purged,
+    m.created_at, m.utc_offset, m.purged, {later_words_sql("m.id")} AS followed_by,
     (SELECT external_id FROM conversations_session WHERE id = m.session_id) AS session_id,
     (SELECT json_agg(json_build_object(
         'id', memory.id, 'quote', quote, 'status', status, 'type', type, 'expires_at', expires_at,
-        'expiry_from_policy', expiry_from_policy, 'followed_by', followed_by,
+        'expiry_from_policy', expiry_from_policy,
+        'contested', EXISTS(SELECT FROM memory_conflict WHERE first_id = memory.id)
+            OR EXISTS(SELECT FROM memory_conflict WHERE second_id = memory.id),
         'successor_id', {current_version_sql("memory")}))
      FROM memory_citation cited, LATERAL (
         SELECT * FROM memory_memory WHERE id = cited.memory_id OFFSET 0) memory
@@ -85,6 +88,7 @@ class _Row:
     created_at: datetime
     utc_offset: int | None
     purged: list[str] | None
+    followed_by: dict[str, float] | None
     citations: list[dict[str, Any]] | None
     question: Body | None = None  # The bot's message before it, if it is the customer's.
 
@@ -168,8 +172,9 @@ class Reader:
             outdated=outdated,
             asked=asked and self._as_question(asked, row),
             quotes={UUID(each["id"]): each["quote"] for each in citations},
+            contested=[UUID(each["id"]) for each in citations if each["contested"]],
             corrections=corrections,
-            followed_by={id: n for each in citations for id, n in each["followed_by"].items()},
+            followed_by=row.followed_by or {},
             session_id=row.session_id,
             message_id=row.message_id,
             metadata=row.metadata,

@@ -1,10 +1,11 @@
 from collections.abc import Callable
 from threading import BoundedSemaphore
+from uuid import UUID
 
 from django.conf import settings
 
 from conversations import llm, scheduling
-from conversations.jobs import conflicts, sessions
+from conversations.jobs import conflicts, later_words, sessions
 from tenants.background import enqueue, register, tenant_task
 
 _model_slots = BoundedSemaphore(settings.LLM_CONCURRENCY)
@@ -22,6 +23,11 @@ def catch_up(session_id: str) -> None:
 @tenant_task
 def settle_conflict(conflict_id: str) -> None:
     _in_a_model_slot(lambda: conflicts.settle(conflict_id))
+
+
+@tenant_task
+def note_later_words(end_user_id: str) -> None:
+    later_words.compare(UUID(end_user_id))
 
 
 def _in_a_model_slot(attempt: Callable[[], bool]) -> None:
@@ -51,3 +57,4 @@ register(
     retry=conflicts.retry,
     due=[conflicts.due],
 )
+register("later words", sweep=later_words.sweep, backlog=later_words.backlog, due=[later_words.due])

@@ -34,8 +34,9 @@ class Turn:
     outdated: Mapping[str, str] = field(default_factory=dict)  # Words of it, each with its mark.
     asked: str = ""  # If it is the customer's: the end of what the bot had just said.
     quotes: Mapping[UUID, str] = field(default_factory=dict)  # For each memory made of it.
+    contested: Sequence[UUID] = ()  # Those of them that were ever flagged as in conflict.
     corrections: Sequence[UUID] = ()  # The memories that hold in place of its outdated words.
-    followed_by: Mapping[str, float] = field(default_factory=dict)  # As for those memories.
+    followed_by: Mapping[str, float] = field(default_factory=dict)  # As for an `Entry`.
     session_id: str = ""  # The caller's ids.
     message_id: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)

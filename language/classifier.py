@@ -16,6 +16,7 @@ from typing import IO, Any, NamedTuple, Self
 import numpy as np
 
 from language.folding import fold
+from language.grammar import FORGETTING
 from language.patterns import LANGUAGES
 
 Scores = dict[str, float]  # For each kind, how likely it is. They add up to 1.
@@ -92,9 +93,14 @@ def kind_of(scores: Scores) -> str:
 def examples(topic: str) -> list[tuple[str, str]]:
     """Every language's sentences on a topic, each with its kind."""
     topics = (tomllib.loads(path.read_text("utf-8")) for path in _EXAMPLES)
-    return [
+    found = [
         (text, kind) for each in topics for kind, texts in each[topic].items() for text in texts
     ]
+    if topic == "requests":
+        # Half of its own ask to forget, and it would expect as many among all that people say.
+        said = (text for text, _ in examples("statements")[::3])
+        found += [(text, "other") for text in said if not FORGETTING.search(fold(text))]
+    return found
 
 
 @cache

@@ -97,7 +97,7 @@ def revise(memory: Memory, *, actor: Actor, **changes: Any) -> Memory:
     if memory.fingerprint != before.fingerprint:
         memory.valid_from = memory.last_said_at = timezone.now()
         memory.actor, memory.speaker = actor, Speaker.RECORD
-        memory.compared, memory.read_beside, memory.followed_by = False, [], {}
+        memory.compared, memory.read_beside = False, []
         _keep_as_past_version(before, of=memory)
         Conflict.objects.filter(Q(first=memory) | Q(second=memory)).delete()
     memory.save()
@@ -170,7 +170,7 @@ def restore(memory: Memory, *, actor: Actor) -> Memory:
     if successors or memory.status == Status.SUPERSEDED:
         # It holds again on someone's say, and from now.
         memory.valid_from = memory.last_said_at = now
-        memory.speaker, memory.followed_by = Speaker.RECORD, {}
+        memory.speaker = Speaker.RECORD
     memory.status, memory.valid_until, memory.superseded_by = Status.ACTIVE, None, None
     memory.last_accessed_at, memory.compared = now, False  # Or it would be archived as idle.
     if memory.expires_at and memory.expires_at <= now:

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from memory.models import Memory, MemoryType, Status
 from memory.models.status import status_now
+from search.index import later_words_sql
 from tenants.scope import condition_sql, select
 
 STANDING_IMPORTANCE = 0.8  # From here up, a preference bears on every reply.
@@ -43,7 +44,7 @@ class MemoryRecord:
     expiry_from_policy: bool
     superseded_by: UUID | None
     actor: str
-    followed_by: dict[str, float]
+    followed_by: dict[str, float]  # As for an `Entry`.
     current_version: UUID | None  # If it is superseded: the one that holds now.
     rivals: list[UUID]  # Active memories that seem to contradict it.
 
@@ -70,6 +71,9 @@ def current_version_sql(memory: str) -> str:
     )"""
 
 
+_SAID_IN = """(
+    CASE m.speaker WHEN 'record' THEN m.id ELSE (said.sources->0->>'id')::uuid END
+)"""
 # Rows are found by id and only then checked, so that no plan walks the index on tenant.
 _MEMORIES = f"""
     SELECT m.id, m.end_user_id,
@@ -77,7 +81,8 @@ _MEMORIES = f"""
         m.content, m.type, m.subject, m.importance, m.pinned, m.status, m.speaker, m.metadata,
         coalesce(said.sources, '[]') AS sources, said.origins[1] AS origin,
         m.created_at, m.valid_from, m.valid_until, m.last_said_at, m.last_accessed_at, m.expires_at,
-        m.expiry_from_policy, m.superseded_by_id AS superseded_by, m.actor, m.followed_by,
+        m.expiry_from_policy, m.superseded_by_id AS superseded_by, m.actor,
+        coalesce({later_words_sql(_SAID_IN)}, jsonb_build_object()) AS followed_by,
         {current_version_sql("m")} AS current_version,
         ARRAY(
             SELECT rival FROM (

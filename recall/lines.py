@@ -21,12 +21,14 @@ from language.grammar import SELF
 from language.statements import is_bare, last_question
 from language.tokens import clip, count_tokens
 from language.words import content_words
-from memory.conflicts.detection import SURE
 from memory.models import Speaker
 from memory.records import MemoryRecord
 from memory.wording import Wording
 
 LINE_TOKENS = 400
+# How likely later words must be to be on a line's matter, for them to come with it. A line that the
+# bot is likely to act on takes them on a slighter chance.
+LIKELY, POSSIBLY = 0.35, 0.08
 _ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 
@@ -49,7 +51,8 @@ class Line:
     message_id: UUID | None = None  # If it is words of a message.
     memory: MemoryRecord | None = None
     states: Sequence[UUID] = ()  # The memories that it says.
-    later: Mapping[UUID, float] = field(default_factory=dict)  # Memories that may change it.
+    rivals: Sequence[UUID] = ()  # The memories that correct it, or seem to contradict it.
+    later: Mapping[str, float] = field(default_factory=dict)  # Messages that may change it.
 
     @property
     def order(self) -> tuple[datetime, tuple[str, int], datetime]:
@@ -85,7 +88,6 @@ def line_of_memory(memory: MemoryRecord, excerpt: str = "") -> Line:
         Wording.of(memory.content, source["quote"]) if memory.speaker != Speaker.RECORD else None
     )
     mark = fate(memory.status, memory.type, memory.expires_at, memory.expiry_from_policy)
-    later = _ids(memory.followed_by) | dict.fromkeys(filter(None, [memory.current_version]), SURE)
     needs_subject = is_bare(memory.content) and memory.subject.lower() not in memory.content.lower()
     return Line(
         when=on_speakers_clock(memory.last_said_at, origin.get("utc_offset")),
@@ -98,7 +100,8 @@ def line_of_memory(memory: MemoryRecord, excerpt: str = "") -> Line:
         message_id=UUID(source["id"]) if wording else None,
         memory=memory,
         states=[memory.id],
-        later=later | dict.fromkeys(memory.rivals, SURE),
+        rivals=[*filter(None, [memory.current_version]), *memory.rivals],
+        later=memory.followed_by,
     )
 
 
@@ -118,7 +121,8 @@ def lines_of_turn(turn: Turn, text: str) -> list[Line]:
             place=(turn.session_id, turn.position),
             message_id=turn.id,
             states=[id for id, quote in turn.quotes.items() if quote in piece],
-            later=_ids(turn.followed_by) | dict.fromkeys(turn.corrections, SURE),
+            rivals=[*turn.corrections, *turn.contested],
+            later=turn.followed_by,
         )
         for piece in pieces
         if not marked or piece in marked or content_words(piece)
@@ -141,7 +145,3 @@ def _named(role: str, name: str | None) -> _Speaker:
         return {"role": role, "name": ""}
     name = name if _PLAIN_NAME.fullmatch(name) else quoted(name[:60])
     return {"role": "agent" if role == "bot" else role, "name": f" {name}"}
-
-
-def _ids(followed_by: Mapping[str, float]) -> dict[UUID, float]:
-    return {UUID(id): sureness for id, sureness in followed_by.items()}

@@ -1,6 +1,6 @@
 """What is worth knowing of a customer whatever they ask. It is read afresh each time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -14,11 +14,11 @@ from language.grammar import CHANGE, is_negative
 from language.statements import own_words
 from language.tokens import clip
 from language.words import content_words
-from memory.conflicts.detection import SURE
 from memory.models import MemoryType, Speaker
 from memory.records import IS_ACTIVE, STANDING_IMPORTANCE, MemoryRecord, select_memories
-from recall.lines import Line, line_of_memory, lines_of_turn
-from recall.notes import LIKELY, POSSIBLY, Notes, Section, Wanted
+from recall.lines import POSSIBLY, Line, line_of_memory, lines_of_turn
+from recall.notes import Notes, Section, Wanted, lines_in
+from recall.sequels import Known
 from search.embedding.kinds import by_words
 
 PROFILE_TOKENS = 1000
@@ -29,8 +29,8 @@ OPENING_MESSAGES = 3  # These say what a chat was about.
 RECAP_TOKENS = 40
 TOKENS_A_FACT = 12  # Fewer than most take, so that enough are read to fill a budget.
 MOST_FACTS = 300
-OPEN_TASK = 0.65  # Its claim on a budget. A fact's is its importance.
-ROUNDS = 3  # Of reading what was said later, and later again.
+# Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
+OPEN_TASK, FACT = 0.02, 0.02
 
 _OWN = (
     f"SELECT id FROM memory_memory WHERE end_user_id = %(end_user)s::uuid AND ({IS_ACTIVE}) IS TRUE"
@@ -91,9 +91,7 @@ class Profile:
         )
 
     def standing_lines(self) -> list[Wanted]:
-        return [
-            Wanted(Section.STANDING, [line_of_memory(m)], follows=LIKELY) for m in self.standing
-        ]
+        return [Wanted(Section.STANDING, [line_of_memory(m)]) for m in self.standing]
 
     def portrait(self) -> list[Wanted]:
         """For "who is this?": the facts of their life come before all else, then their wishes."""
@@ -110,7 +108,10 @@ class Profile:
                 Wanted(Section.TASKS, [line_of_memory(m)], value=OPEN_TASK, follows=POSSIBLY)
                 for m in self.tasks
             ),
-            *(Wanted(Section.FACTS, [line_of_memory(m)], value=m.importance) for m in self.facts),
+            *(
+                Wanted(Section.FACTS, [line_of_memory(m)], value=FACT * m.importance)
+                for m in self.facts
+            ),
             *(Wanted(Section.RECENT, _recap(list(turns))) for _, turns in chats),
         ]
 
@@ -144,29 +145,13 @@ def read_profile(reader: Reader, tokens: int, session_id: str | None = None) -> 
     )
 
 
-def with_later_words(
-    wanted: Iterable[Wanted],
-    known: dict[UUID, MemoryRecord],
-    read: Callable[[set[UUID]], dict[UUID, MemoryRecord]],
-) -> dict[UUID, MemoryRecord]:
-    """The known memories, and those that these lines lead to."""
-    lines = [(line, w.follows) for w in wanted for line in w.lines if isinstance(line, Line)]
-    for _ in range(ROUNDS):
-        ids = set[UUID]()
-        for line, follows in lines:
-            if later := [id for id, sureness in line.later.items() if sureness >= follows]:
-                ids.update(later, line.states)
-        if not (found := read(ids - known.keys())):
-            break
-        known, lines = known | found, [(line_of_memory(each), SURE) for each in found.values()]
-    return known
-
-
 def write_profile(end_user_id: UUID | None, max_tokens: int) -> Notes:
     reader = Reader(end_user_id)
     profile = read_profile(reader, max_tokens)
     wanted = profile.standing_lines() + profile.other_lines()
-    notes = Notes(with_later_words(wanted, {m.id: m for m in profile.memories}, reader.memories))
+    known = Known({memory.id: memory for memory in profile.memories})
+    known.read_on(lines_in(wanted), reader)
+    notes = Notes(known)
     for each in wanted:
         notes.add(each.section, each.lines, max_tokens, follows=each.follows)
     return notes

@@ -94,9 +94,7 @@ def _newer_memories(results: list[Result], reader: Reader) -> dict[UUID, list[Me
     known = {
         result.item.id: result.item for result in results if isinstance(result.item, MemoryRecord)
     }
-    known |= reader.memories(
-        {id for turn in turns if turn.followed_by for id in turn.quotes} - known.keys()
-    )
+    known |= reader.memories({id for turn in turns for id in turn.contested} - known.keys())
     related = {id for turn in turns for id in turn.corrections}
     related |= {id for memory in known.values() for id in memory.rivals}
     known |= reader.memories(related - known.keys())

@@ -80,6 +80,14 @@ def awaiting_vectors() -> QuerySet[Entry, UUID]:
     )
 
 
+def later_words_sql(item_id: str) -> str:
+    """An item's `followed_by`, for a query in which this is its id."""
+    return f"""(
+        SELECT followed_by FROM search_entry
+        WHERE item_id = {item_id} AND followed_by <> jsonb_build_object() LIMIT 1
+    )"""
+
+
 def _entries_of(item_ids: Iterable[UUID]) -> QuerySet[Entry]:
     return Entry.objects.filter(item_id__in=list(item_ids))
 

@@ -41,6 +41,15 @@ class Hit:
     relevant: bool
     signals: dict[str, float]
 
+    @property
+    def total(self) -> float:
+        """The score before it was brought under 1."""
+        return self.score / self.signals["base"]
+
+    def part(self, signal: str) -> float:
+        """What a signal gave to that total."""
+        return self.signals[signal] / self.signals["base"]
+
 
 @dataclass(frozen=True)
 class Found:

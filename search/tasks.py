@@ -15,7 +15,8 @@ from tenants.locks import try_lock
 def write_vectors() -> None:
     if writer.take_turn():
         enqueue(outbox.TASK)  # At the back of the queue, behind the other tenants.
-    KINDS["comparisons"].sweep()  # They wait for new memories' vectors.
+    for kind in ("comparisons", "later words"):  # They wait for new vectors.
+        KINDS[kind].sweep()
 
 
 @tenant_task

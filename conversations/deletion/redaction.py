@@ -101,6 +101,8 @@ def show_only(bodies: Mapping[Message, Body | None]) -> None:
         (message, body) for message, body in bodies.items() if body and stems_of(text_of(body))
     )
     rewind_past(bodies)
+    sessions = Session.objects.filter(id__in={message.session_id for message in bodies})
+    sessions.update(compared_through=0)  # Their later words were noted on the old entries.
 
 
 def rewind_past(messages: Iterable[Message]) -> None:

@@ -1,10 +1,12 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tenants.models import EndUser, SameTenant, TenantModel
 from tenants.scope import current_tenant
+
+UNCOMPARED = ~Q(compared_through=F("extraction_owed_through"))
 
 
 class Session(TenantModel):
@@ -34,6 +36,8 @@ class Session(TenantModel):
     extracted_through = models.PositiveIntegerField(default=0)
     extraction_owed_through = models.PositiveIntegerField(default=0)
     unread_tokens = models.PositiveBigIntegerField(default=0)
+    # The last message that was compared with the customer's earlier ones. Owed with extraction.
+    compared_through = models.PositiveIntegerField(default=0)
 
     # When a worker should next try, if anything is owed, and why the last try failed.
     due_at = models.DateTimeField(null=True)
@@ -57,6 +61,7 @@ class Session(TenantModel):
                 condition=Q(unread_tokens__gt=0),
                 name="session_unread",
             ),
+            models.Index(fields=["tenant"], condition=UNCOMPARED, name="session_uncompared"),
         ]
 
     @property

@@ -67,5 +67,5 @@ _KEEP = (
     r"|not(?:e[sd]?|ing)|files?|profile|account|system|memory|history|database|sa(?:y|id)|told"
     r"|mention\w*|hear\w*|bring|refer|happened|books"
 )
-_NOT = r"\w+n'?t|not?|never|stop|off|out|nothing|none"
+_NOT = r"\w+n't|(?:do|did|ca|wo|\w+ould)nt|not?|never|stop|off|out|nothing|none"
 FORGETTING = rf"\b(?:{_REMOVE}|(?:{_NOT})\b.{{0,50}}\b(?:{_KEEP})|between (?:us|you and me))\b"

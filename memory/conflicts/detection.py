@@ -1,4 +1,4 @@
-"""Comparing each new memory with its owner's others. This only links and flags: it retires none."""
+"""Comparing each new memory with its owner's others. This only flags: it retires none."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from language.claims import is_bare_correction
-from memory.conflicts.matters import Pair, same_matters
 from memory.conflicts.pairs import contradict, is_reworded_change
 from memory.lifecycle import lock_owner
 from memory.models import Conflict, Memory, Status
@@ -28,8 +27,9 @@ from tenants.models import AuditEvent, EndUser
 BATCH = 200
 NEIGHBOURS = 12
 CLOSELY = timedelta(days=1)
-MOST_A_MEMORY = 3  # Or a value that changed n times would make n² conflicts and links.
-SURE = 2.0  # What a contradiction counts as.
+MOST_A_MEMORY = 3  # Or a value that changed n times would make n² conflicts.
+
+Pair = tuple[Memory, Memory]  # The earlier, and the later.
 
 
 def uncompared() -> QuerySet[Memory]:
@@ -49,12 +49,11 @@ def compare_some() -> bool:
     for owner_id, memories in by_owner.items():
         try:
             near = neighbours(owner_id, memories)
-            links = same_matters(owner_id, memories) if owner_id else {}
         except (EmbeddingUnavailable, VectorsUnavailable):
             return False  # A later sweep asks again.
         conflicts = {pair for memory in memories for pair in _conflicts(memory, near[memory])}
         with suppress(EndUser.DoesNotExist):  # Erased meanwhile, and their memories with them.
-            _record(owner_id, memories, links | dict.fromkeys(conflicts, SURE), conflicts)
+            _record(owner_id, memories, conflicts)
     return len(batch) == BATCH
 
 
@@ -96,13 +95,11 @@ def _conflicts(memory: Memory, near: dict[Pair, float]) -> list[Pair]:
 
 
 @transaction.atomic
-def _record(
-    owner_id: UUID | None, compared: list[Memory], links: dict[Pair, float], conflicts: set[Pair]
-) -> None:
+def _record(owner_id: UUID | None, compared: list[Memory], conflicts: set[Pair]) -> None:
     # No lock was held while comparing, so any of these may have been reworded or deleted since.
     lock_owner(owner_id)
-    read = {*compared, *(memory for pair in links for memory in pair)}
-    now = Memory.objects.only("fingerprint", "status", "followed_by").in_bulk([m.id for m in read])
+    read = {*compared, *(memory for pair in conflicts for memory in pair)}
+    now = Memory.objects.only("fingerprint", "status").in_bulk([m.id for m in read])
     unchanged = {
         memory
         for memory in read
@@ -110,14 +107,6 @@ def _record(
         and row.fingerprint == memory.fingerprint
         and row.status == memory.status
     }
-
-    followed = set()
-    for (earlier, later), similarity in links.items():
-        if {earlier, later} <= unchanged:
-            followed.add(row := now[earlier.id])
-            known = {str(later.id): round(similarity, 2)} | row.followed_by
-            row.followed_by = dict(sorted(known.items(), key=lambda link: -link[1])[:MOST_A_MEMORY])
-    Memory.objects.bulk_update(followed, ["followed_by"])
     _flag(owner_id, [pair for pair in conflicts if {*pair} <= unchanged])
     Memory.objects.filter(id__in=[m.id for m in compared if m in unchanged]).update(compared=True)
 

@@ -68,8 +68,6 @@ class Memory(TenantModel):
     compared = models.BooleanField(default=False, editable=False)
     # The memories that a model had before it as it wrote this one, and found no change in.
     read_beside = ArrayField(models.UUIDField(), default=list, editable=False)
-    # Later memories that seem to be on the same matter: for each id, how surely.
-    followed_by = models.JSONField(default=dict, editable=False)
 
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
     last_accessed_at = models.DateTimeField(_("last recalled"), null=True, editable=False)

@@ -1,25 +1,26 @@
 """Gathering what a context could be made of: the profile, and what bears on the query."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from uuid import UUID
 
 from conversations.reading import Reader
 from conversations.turns import Turn
 from memory.graph.context import paths_for_context
 from memory.records import MemoryRecord
-from recall.context.packing import PROFILE_SHARE, STRONG, Material
+from recall.context.packing import PROFILE_SHARE, Material
 from recall.context.request import ContextRequest
 from recall.context.searching import Searched, allowed
 from recall.context.timeline import timeline
 from recall.lines import line_of_memory, quoted
-from recall.notes import Section, Wanted
-from recall.profile import read_profile, with_later_words
+from recall.notes import Section, Wanted, lines_in
+from recall.profile import read_profile
 from recall.results import Result, load
+from recall.sequels import Known
 from search.models import Source
 
 SMALL_PROFILE = 500  # Tokens. A larger one keeps to its share, so no more of it is read.
 MAX_PASSAGES = 3
-PASSAGE, CHAIN = 0.5, 0.3
+PASSAGE, CHAIN = 0.3, 0.3  # Claims, as chances of being needed. The first is the best passage's.
 
 
 def gather(
@@ -33,9 +34,6 @@ def gather(
     paths = paths_for_context(searched.text, reader.end_user_id) if searched.text else []
     passes = _filter(asked, reader.end_user_id)
 
-    def read(ids: Collection[UUID]) -> dict[UUID, MemoryRecord]:
-        return {id: each for id, each in reader.memories(ids).items() if passes(each)}
-
     profile = profile.narrowed(passes, apart_from=asked.session_id)
     results = load([] if searched.is_small_talk else searched.hits, reader)
     found = timeline(results, searched, asked)
@@ -46,25 +44,38 @@ def gather(
         if r.hit.source == Source.DOCUMENTS and (r.hit.relevant or asked.recall == "always")
     ]
     best = max((each.hit.score for each in results), default=0)
-    found += (_passage(each, PASSAGE + each.hit.score / best) for each in passages[:MAX_PASSAGES])
-    found += (Wanted(Section.PATHS, [chain], value=STRONG + CHAIN) for chain in chains)
+    found += (
+        _passage(each, PASSAGE * (each.hit.score / best) ** 2) for each in passages[:MAX_PASSAGES]
+    )
+    found += (Wanted(Section.PATHS, [chain], value=CHAIN) for chain in chains)
 
-    known = {memory.id: memory for memory in profile.memories}
-    known |= {r.item.id: r.item for r in results if isinstance(r.item, MemoryRecord)}
-    corrections = read({id for turn in turns for id in turn.corrections})
+    corrections = reader.memories({id for turn in turns for id in turn.corrections})
+    corrections = {id: each for id, each in corrections.items() if passes(each)}
+    items = [
+        *profile.memories,
+        *profile.openings,
+        *corrections.values(),
+        *(r.item for r in results),
+    ]
+    known = Known(
+        {each.id: each for each in items if isinstance(each, MemoryRecord)},
+        {each.id: each for each in items if isinstance(each, Turn)},
+    )
     standing = profile.standing_lines()
     beyond = profile.other_lines()
     if searched.asks_what_is_known:
-        found = [*profile.portrait(), *(each._replace(value=each.value / 2) for each in found)]
+        found = [
+            *profile.portrait(),
+            *(each._replace(value=min(each.value, 0.9)) for each in found),
+        ]
     corrected = [
         Wanted(Section.STANDING if m.is_standing else Section.TIMELINE, [line_of_memory(m)])
         for m in corrections.values()
     ]
+    known.read_on(lines_in([*standing, *beyond, *corrected, *found]), reader, passes)
     pinned = sum(memory.pinned for memory in profile.standing)
     material = Material(
-        memories=with_later_words(
-            [*standing, *beyond, *corrected, *found], known | corrections, read
-        ),
+        known=known,
         relevant={id for each in results if each.hit.relevant for id in each.memory_ids},
         pinned=standing[:pinned],
         standing=standing[pinned:],

@@ -9,10 +9,10 @@ from conversations.summary.structure import Summary
 from conversations.summary.without_model import condense
 from conversations.turns import MESSAGE_OVERHEAD, Body, tokens_of
 from language.tokens import count_tokens
-from memory.records import MemoryRecord
 from recall.context.verbatim import Step, latest_steps, tokens_in
 from recall.lines import Line
 from recall.notes import DATE_TOKENS, PROFILE, Notes, Section, Wanted
+from recall.sequels import Known
 
 # Shares of the budget, for when not everything fits.
 STANDING_SHARE = 0.35
@@ -20,7 +20,7 @@ PROFILE_SHARE = 0.3  # Of all but the standing part.
 VERBATIM_SHARE = 0.2  # More than this would be mere truncation.
 RECALL_SHARE = 0.25  # What a long conversation leaves to the past.
 SHORTEST_EXCHANGE = 60  # Tokens. Below this, the last exchange does not give way to the past.
-STRONG = 1.0  # The least value for which a long conversation is condensed.
+STRONG = 0.1  # The least value for which a long conversation is condensed.
 SHORTEST_LINE = 4
 SLACK = 2  # Tokens for a summary's quotation marks and line breaks.
 
@@ -29,7 +29,7 @@ SLACK = 2  # Tokens for a summary's quotation marks and line breaks.
 class Material:
     """All that a context could be made of. Each list has the most needed first."""
 
-    memories: dict[UUID, MemoryRecord] = field(default_factory=dict)
+    known: Known = field(default_factory=Known)
     relevant: Collection[UUID] = ()  # Those that the search found to bear on the query.
     pinned: Sequence[Wanted] = ()
     standing: Sequence[Wanted] = ()
@@ -84,7 +84,7 @@ def pack(summary: Summary, steps: list[Step], material: Material, budget: int) -
 
 
 def _first_claims(material: Material, verbatim: list[Step], budget: int, room: int) -> Notes:
-    notes = Notes(material.memories, {turn.id for step in verbatim for turn in step.whole_turns})
+    notes = Notes(material.known, {turn.id for step in verbatim for turn in step.whole_turns})
     _add(notes, [*material.pinned, *material.corrections], room)
     share, standing = notes.tokens + budget * STANDING_SHARE, material.standing
     # In a small budget the first two may take up to two thirds.

@@ -40,6 +40,8 @@ class Entry(TenantModel):
     importance = models.FloatField(default=0.5)
     # Decay is counted from here. Empty for what never decays.
     touched_at = models.DateTimeField(null=True)
+    # The customer's later messages that seem to be on the same matter: for each id, how likely.
+    followed_by = models.JSONField(default=dict)
 
     class Meta:
         constraints = [SameTenant("end_user")]

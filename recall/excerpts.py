@@ -10,11 +10,15 @@ from conversations.turns import Turn
 from language.caching import BriefCache
 from language.grammar import is_question
 from language.keywords import keywords
+from language.pieces import PIECE_TOKENS
 from language.statements import own_words, sentences
+from language.tokens import clip
 from language.words import content_words, has_digit
 from search.embedding.kinds import by_words
 
 OPENING = 2000  # Characters of a bot's message in which stock sentences are looked for.
+# Tokens. Up to these, a message is told whole: its last few words are often its point.
+SHORT, SHORT_SEQUEL = 30, 60
 TELLING = 0.3
 FIGURE = 0.6  # The least worth of a statement with a number in it.
 FULL = 4  # Words. A sentence with fewer is worth less.
@@ -32,6 +36,7 @@ class Sentence(NamedTuple):
 class Excerpt(NamedTuple):
     text: str = ""
     worth: float = 0
+    asks: bool = False  # Whether it does nothing else.
 
 
 def of_person(turn: Turn, text: str, wanted: frozenset[str], stock: Collection[str]) -> Excerpt:
@@ -47,10 +52,23 @@ def of_person(turn: Turn, text: str, wanted: frozenset[str], stock: Collection[s
         each
         for each in worth
         if each is best
+        or (turn.tokens <= SHORT and not each.asks)
         or worth[each] > TELLING
         or (each.keywords & wanted and len(each.keywords) > 1 and not each.asks)
     ]
-    return Excerpt(_joined(said, kept), max(map(worth.__getitem__, kept))) if kept else Excerpt()
+    if not kept:
+        return Excerpt()
+    asks = all(each.asks for each in kept)
+    return Excerpt(_joined(said, kept), max(map(worth.__getitem__, kept)), asks)
+
+
+def of_sequel(turn: Turn) -> str:
+    """A change can be put as a question, and in any sentence of a short message."""
+    if turn.tokens > SHORT_SEQUEL:
+        return of_person(turn, clip(turn.text, PIECE_TOKENS), frozenset(), ()).text
+    said = _sentences(turn.text)
+    kept = [each for each in said if each.keywords]
+    return _joined(said, kept) if kept else ""
 
 
 def of_bot(

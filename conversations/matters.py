@@ -1,0 +1,117 @@
+"""Guessing which of a customer's later messages take up what they said before.
+
+This is how "We moved to York" comes to be told with "Ship it to Leeds", though only the second is
+like the query. The weights are a logistic regression's, fitted on model-written changes of mind.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+
+from language.folding import fold
+from language.grammar import CHANGE, is_negative
+from language.keywords import keywords
+from language.references import names_another, references
+from search.embedding.kinds import by_words
+
+BIAS = -4.4
+MEANING, WITH_REPLY, SHARED_WORDS = 6.0, 7.5, 1.6
+BETTER_MATCH = -3.7  # For how much closer the later words are to something else.
+ANNOUNCED, IDLE = 1.0, -2.7
+
+REPLY = 0.7  # The bot's reply often names the matter that the customer left unsaid.
+FEW = 6  # Among so few, the average says little of a customer's manner.
+NEAR = 6  # Messages. These are on one matter anyway, so only an outright change counts.
+MOST, LEAST = 2, 0.03
+
+
+@dataclass(frozen=True)
+class Said:
+    """A customer's message with the reply to it, or a memory that was written on purpose."""
+
+    id: UUID
+    text: str
+    vector: np.ndarray
+    reply: str = ""
+    reply_vector: np.ndarray | None = None
+    session_id: UUID | None = None  # A memory has none, and follows nothing.
+    position: int = 0
+
+
+def later_words(said: Sequence[Said]) -> list[dict[str, float]]:
+    """For each of these, oldest first: the later ones that may be on its matter, and how likely."""
+    chances = _chances(said)
+    found = []
+    for earlier, row in zip(said, chances, strict=True):
+        codes = references(earlier.text)
+        likely = (n for n in np.argsort(-row)[: 4 * MOST] if row[n] >= LEAST)
+        kept = [n for n in likely if _may_follow(said[n], earlier, codes)][:MOST]
+        found.append({str(said[n].id): round(float(row[n]), 2) for n in kept})
+    return found
+
+
+def _chances(said: Sequence[Said]) -> np.ndarray:
+    """A row for each earlier one, and a column for each later one."""
+    own = _apart_from_manner([each.vector for each in said])
+    replies = _apart_from_manner([each.reply_vector for each in said])
+    both = _unit(own + REPLY * replies)
+    is_later = np.triu(np.ones((len(said), len(said)), bool), 1)
+    closeness = both @ both.T
+    closest = np.where(is_later, closeness, 0).max(axis=0)
+    announced = np.array([_announces_change(each.text) for each in said])
+    idle = np.array([by_words("statements", each.text)["other"] for each in said])
+    odds = np.exp(
+        BIAS
+        + MEANING * own @ own.T
+        + WITH_REPLY * closeness
+        + BETTER_MATCH * (closest - closeness)
+        + SHARED_WORDS * np.sqrt(_shared_words(said))
+        + ANNOUNCED * announced
+        + IDLE * idle
+    )
+    return odds / (1 + odds) * is_later
+
+
+def _apart_from_manner(vectors: Sequence[np.ndarray | None]) -> np.ndarray:
+    """To an embedder, all that one speaker types is alike. Less their average, it is the matter."""
+    known = [each for each in vectors if each is not None]
+    if not known:
+        return np.zeros((len(vectors), 1))
+    average = np.sum(known, axis=0) / (len(known) + FEW)
+    return _unit(np.array([0 * average if each is None else each - average for each in vectors]))
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+
+
+def _shared_words(said: Sequence[Said]) -> np.ndarray:
+    """For each pair, the rarities of the keywords that both have, added up."""
+    words = [set(keywords(f"{each.text} {each.reply}")) for each in said]
+    holders: dict[str, list[int]] = {}
+    for number, each in enumerate(words):
+        for word in each:
+            holders.setdefault(word, []).append(number)
+    shared, total = np.zeros((len(said), len(said))), len(said) + FEW
+    for word, numbers in holders.items():
+        if len(numbers) > 1:
+            rarity = np.log(total / len(numbers)) / np.log(total)
+            # A Chinese word is several keywords: its characters, and their pairs.
+            shared[np.ix_(numbers, numbers)] += rarity if len(word) > 2 else rarity / 2
+    return shared
+
+
+def _announces_change(text: str) -> bool:
+    return bool(CHANGE.search(fold(text)))
+
+
+def _may_follow(later: Said, earlier: Said, codes: set[str]) -> bool:
+    if not later.session_id or later.text == earlier.text:
+        return False
+    is_near = later.session_id == earlier.session_id and later.position - earlier.position <= NEAR
+    if is_near and not (_announces_change(later.text) or is_negative(later.text)):
+        return False
+    # Another order is another matter, but a new phone number is a change.
+    return not names_another(later.text, codes) or _announces_change(later.text)

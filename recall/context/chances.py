@@ -1,0 +1,39 @@
+"""How likely a message is to be what a query needs.
+
+The weights are a logistic regression's, fitted on the labelled sets of docs/benchmarks.md.
+"""
+
+from collections.abc import Callable, Sequence
+from math import exp, log
+
+from search.retrieval import Hit
+
+BIAS = -2.95
+BEHIND_BEST = 2.0  # For the logarithm of its total as a share of the best hit's.
+OWN, AROUND = 1.7, 1.0  # For its own words, and for those of its neighbours and its chat.
+BEST_MEANING = -1.6  # Some queries are close to everything, which makes closeness worth less.
+IDLE, ASKS, REMEMBERED, BOT = -1.7, -1.2, 0.6, -0.8
+
+
+def chance_among(hits: Sequence[Hit]) -> Callable[[Hit, float], float]:
+    """Gives a function of one of these hits, and of what the form of its words adds."""
+    best = max((hit.total for hit in hits), default=1)
+    closest = max((hit.part("meaning") for hit in hits), default=0)
+
+    def chance(hit: Hit, form: float) -> float:
+        logit = (
+            BIAS
+            + BEHIND_BEST * log(hit.total / best)
+            + OWN * (hit.part("meaning") + hit.part("keywords"))
+            + AROUND * (hit.part("neighbours") + hit.part("session"))
+            + BEST_MEANING * closest
+            + form
+        )
+        return 1 / (1 + exp(-logit))
+
+    return chance
+
+
+def form_of(*, idle: float = 0, asks: bool = False, remembered: bool, bot: bool = False) -> float:
+    """`idle` is how likely the words are to say nothing of the speaker's life or affairs."""
+    return IDLE * idle + ASKS * asks + REMEMBERED * remembered + BOT * bot

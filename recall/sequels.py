@@ -1,0 +1,62 @@
+"""What was said later of the matters that lines are about."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from conversations.reading import Reader
+from conversations.turns import Turn
+from memory.records import MemoryRecord
+from recall import excerpts
+from recall.lines import LIKELY, Line, line_of_memory, lines_of_turn
+
+ROUNDS = 3  # Of reading what was said later, and later again.
+
+
+@dataclass
+class Known:
+    """The memories and messages that lines state or lead to."""
+
+    memories: dict[UUID, MemoryRecord] = field(default_factory=dict)
+    turns: dict[UUID, Turn] = field(default_factory=dict)
+
+    def after(self, line: Line, follows: float) -> list[Line]:
+        """What corrects or contradicts a line, and the later words that are at least so likely."""
+        memories = filter(None, map(self.memories.get, line.rivals))
+        found = [line_of_memory(memory) for memory in memories]
+        for turn in filter(None, map(self.turns.get, _likely(line.later, follows))):
+            if said := excerpts.of_sequel(turn):
+                found += lines_of_turn(turn, said)
+        return found
+
+    def read_on(
+        self,
+        lines: Iterable[tuple[Line, float]],
+        reader: Reader,
+        passes: Callable[[Any], bool] = bool,
+    ) -> None:
+        """Read all that `after` would give for these lines, and for those in turn."""
+        memory_ids, turn_ids = set[UUID](), set[UUID]()
+        for line, follows in lines:
+            memory_ids.update(line.rivals, line.states if line.rivals else ())
+            turn_ids.update(_likely(line.later, follows))
+        for _ in range(ROUNDS):
+            memories = reader.memories(memory_ids - self.memories.keys())
+            turns = reader.messages(turn_ids - self.turns.keys())
+            self.memories |= {id: each for id, each in memories.items() if passes(each)}
+            self.turns |= {id: each for id, each in turns.items() if passes(each)}
+            reached = [
+                *filter(None, map(self.memories.get, memory_ids)),
+                *filter(None, map(self.turns.get, turn_ids)),
+            ]
+            memory_ids = {id for each in reached for id in _rivals(each)}
+            turn_ids = {id for each in reached for id in _likely(each.followed_by, LIKELY)}
+
+
+def _likely(later: Mapping[str, float], least: float) -> list[UUID]:
+    return [UUID(id) for id, chance in later.items() if chance >= least]
+
+
+def _rivals(item: MemoryRecord | Turn) -> Iterable[UUID]:
+    return item.corrections if isinstance(item, Turn) else item.rivals
