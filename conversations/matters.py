@@ -6,20 +6,23 @@ like the query. The weights are a logistic regression's, fitted on model-written
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from uuid import UUID
 
 import numpy as np
 
 from language.folding import fold
-from language.grammar import CHANGE, is_negative
+from language.grammar import CHANGE, is_negative, is_question
 from language.keywords import keywords
 from language.references import names_another, references
 from search.embedding.kinds import by_words
 
-BIAS = -4.4
-MEANING, WITH_REPLY, SHARED_WORDS = 6.0, 7.5, 1.6
-BETTER_MATCH = -3.7  # For how much closer the later words are to something else.
-ANNOUNCED, IDLE = 1.0, -2.7
+BIAS = 0.7
+MEANING, WITH_REPLY, SHARED_WORDS = 6.8, 12.7, 1.6
+CROWDED = -16.7  # Words that are close to much else, as small talk is, prove little by closeness.
+ANNOUNCED, IDLE, ASKS = 0.8, -2.6, -1.6
+AT_ONCE = 3.0  # For a change that is announced in the very next message.
+CROWD, USUAL_CROWD = 6, 0.2  # How many of the closest are meant, and how close they usually are.
 
 REPLY = 0.7  # The bot's reply often names the matter that the customer left unsaid.
 FEW = 6  # Among so few, the average says little of a customer's manner.
@@ -54,27 +57,32 @@ def later_words(said: Sequence[Said]) -> list[dict[str, float]]:
 
 def _chances(said: Sequence[Said]) -> np.ndarray:
     """A row for each earlier one, and a column for each later one."""
-    own = _apart_from_manner([each.vector for each in said])
-    replies = _apart_from_manner([each.reply_vector for each in said])
+    own = apart_from_manner([each.vector for each in said])
+    replies = apart_from_manner([each.reply_vector for each in said])
     both = _unit(own + REPLY * replies)
-    is_later = np.triu(np.ones((len(said), len(said)), bool), 1)
     closeness = both @ both.T
-    closest = np.where(is_later, closeness, 0).max(axis=0)
-    announced = np.array([_announces_change(each.text) for each in said])
-    idle = np.array([by_words("statements", each.text)["other"] for each in said])
+    others = np.pad(
+        closeness - np.eye(len(said)), ((0, 0), (0, CROWD)), constant_values=USUAL_CROWD
+    )
+    crowd = np.sort(others)[:, -CROWD:].mean(axis=1)
     odds = np.exp(
         BIAS
         + MEANING * own @ own.T
         + WITH_REPLY * closeness
-        + BETTER_MATCH * (closest - closeness)
+        + CROWDED * (crowd + crowd[:, None])
         + SHARED_WORDS * np.sqrt(_shared_words(said))
-        + ANNOUNCED * announced
-        + IDLE * idle
+        + np.array([_form(each.text) for each in said])
+        + AT_ONCE * np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
     )
-    return odds / (1 + odds) * is_later
+    return np.triu(odds / (1 + odds), 1)
 
 
-def _apart_from_manner(vectors: Sequence[np.ndarray | None]) -> np.ndarray:
+def _form(later: str) -> float:
+    idle = by_words("statements", later)["other"]
+    return ANNOUNCED * _announces_change(later) + IDLE * idle + ASKS * is_question(later)
+
+
+def apart_from_manner(vectors: Sequence[np.ndarray | None]) -> np.ndarray:
     """To an embedder, all that one speaker types is alike. Less their average, it is the matter."""
     known = [each for each in vectors if each is not None]
     if not known:
@@ -101,6 +109,12 @@ def _shared_words(said: Sequence[Said]) -> np.ndarray:
             # A Chinese word is several keywords: its characters, and their pairs.
             shared[np.ix_(numbers, numbers)] += rarity if len(word) > 2 else rarity / 2
     return shared
+
+
+def _takes_back(earlier: Said, later: Said) -> bool:
+    shares_a_word = not set(keywords(earlier.text)).isdisjoint(keywords(later.text))
+    is_change = _announces_change(later.text) or (is_negative(later.text) and shares_a_word)
+    return is_change and earlier.session_id == later.session_id
 
 
 def _announces_change(text: str) -> bool:

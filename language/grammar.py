@@ -10,6 +10,7 @@ CHANGE = pattern("grammar", "CHANGE")
 NOWADAYS = pattern("grammar", "NOWADAYS")  # A weaker sign of change.
 LIKING = pattern("grammar", "LIKING")
 FORGETTING = pattern("grammar", "FORGETTING")
+REPORTED = pattern("grammar", "REPORTED")
 SELF = pattern("grammar", "SELF")
 SOMEONE = pattern("grammar", "SOMEONE")
 THIRD_PERSON = pattern("grammar", "THIRD_PERSON")

@@ -16,9 +16,10 @@ from language.tokens import clip
 from language.words import content_words, has_digit
 from search.embedding.kinds import by_words
 
+GAP = "…"
 OPENING = 2000  # Characters of a bot's message in which stock sentences are looked for.
 # Tokens. Up to these, a message is told whole: its last few words are often its point.
-SHORT, SHORT_SEQUEL = 30, 60
+SHORT, SHORT_SEQUEL = 40, 60
 TELLING = 0.3
 FIGURE = 0.6  # The least worth of a statement with a number in it.
 FULL = 4  # Words. A sentence with fewer is worth less.
@@ -115,7 +116,7 @@ def _joined(said: Sequence[Sentence], kept: Sequence[Sentence]) -> str:
     stretch = said[said.index(kept[0]) : len(said) - said[::-1].index(kept[-1])]
     runs = groupby(stretch, kept.__contains__)
     return "".join(
-        "".join(each.text for each in run) if is_kept else " …" for is_kept, run in runs
+        "".join(each.text for each in run) if is_kept else f" {GAP}" for is_kept, run in runs
     ).strip()
 
 

@@ -16,9 +16,8 @@ from uuid import UUID
 from conversations.reading import on_speakers_clock
 from conversations.retired import fate
 from conversations.turns import Turn
-from language.folding import fold
-from language.grammar import SELF
-from language.statements import is_bare, last_question
+from language.short_answers import question_answered
+from language.statements import is_bare
 from language.tokens import clip, count_tokens
 from language.words import content_words
 from memory.models import Speaker
@@ -28,7 +27,7 @@ from memory.wording import Wording
 LINE_TOKENS = 400
 # How likely later words must be to be on a line's matter, for them to come with it. A line that the
 # bot is likely to act on takes them on a slighter chance.
-LIKELY, POSSIBLY = 0.35, 0.08
+LIKELY, POSSIBLY = 0.5, 0.08
 _ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 
@@ -110,13 +109,13 @@ def lines_of_turn(turn: Turn, text: str) -> list[Line]:
     pieces = [text]
     if marked := [words for words in turn.outdated if words in text]:
         pieces = re.split("({})".format("|".join(map(re.escape, marked))), text)
-    asks = is_bare(turn.text) and turn.asked and not SELF.search(fold(text))
+    question = question_answered(turn.text, turn.asked)
     return [
         Line(
             when=turn.created_at,
             **_named(_ROLES[turn.role], turn.body.get("name")),
             text=piece.strip(" ,，") if marked else piece,
-            about=last_question(turn.asked) if asks else "",
+            about=question,
             mark=turn.outdated.get(piece, ""),
             place=(turn.session_id, turn.position),
             message_id=turn.id,

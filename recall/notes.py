@@ -1,5 +1,6 @@
 """The notes that a bot is given: lines under headings, each said once, within a budget."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
@@ -13,6 +14,7 @@ from language.tokens import count_tokens
 from language.words import content_words
 from memory.models import Status
 from memory.records import MemoryRecord
+from recall.excerpts import GAP
 from recall.lines import LIKELY, Line
 from recall.sequels import Known
 
@@ -126,12 +128,9 @@ class Notes:
             return None
         if line.memory and (line.memory.id in self._seen or line.memory.id in seen):
             return None
-        text = line.text
-        for told in [*self.quotes_from(line.message_id), *quotes] if line.message_id else ():
-            text = "" if text in told else text.replace(told, "…")
-        if text == line.text:
-            return line
-        return replace(line, text=text) if len(content_words(text)) > 2 else None
+        told = [*self.quotes_from(line.message_id), *quotes] if line.message_id else []
+        rest = _without(line.text, told)
+        return line if rest == line.text else replace(line, text=rest) if rest else None
 
     def parts(self) -> dict[Section, list[Any]]:
         """The lines under each heading, oldest first."""
@@ -173,6 +172,20 @@ class Notes:
 def lines_in(wanted: Iterable[Wanted]) -> list[tuple[Line, float]]:
     """Each with how likely later words must be to come with it."""
     return [(line, w.follows) for w in wanted for line in w.lines if isinstance(line, Line)]
+
+
+def _without(text: str, told: Sequence[str]) -> str:
+    """What is left of a message's words beside those that are told. Nothing, if it is a scrap."""
+    pieces = [piece.strip() for each in told for piece in each.split(GAP) if piece.strip()]
+    if any(text in piece for piece in pieces):
+        return ""
+    if not (pieces := [piece for piece in pieces if piece in text]):
+        return text
+    parts = re.split("|".join(map(re.escape, [*pieces, GAP])), text)
+    rest = f" {GAP} ".join(
+        part.strip(" ,，").lstrip(".。") for part in parts if content_words(part)
+    )
+    return rest if len(content_words(rest)) > 2 else ""
 
 
 def _marks(section: Section, line: Line | str) -> Iterator[object]:

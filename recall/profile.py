@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from conversations.reading import Reader
 from conversations.turns import Turn
 from language.classifier import kind_of
 from language.folding import fold
-from language.grammar import CHANGE, is_negative
+from language.grammar import CHANGE
 from language.statements import own_words
 from language.tokens import clip
 from language.words import content_words
@@ -30,7 +30,7 @@ RECAP_TOKENS = 40
 TOKENS_A_FACT = 12  # Fewer than most take, so that enough are read to fill a budget.
 MOST_FACTS = 300
 # Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
-OPEN_TASK, FACT = 0.02, 0.02
+OPEN_TASK, FACT = 0.02, 0.03
 
 _OWN = (
     f"SELECT id FROM memory_memory WHERE end_user_id = %(end_user)s::uuid AND ({IS_ACTIVE}) IS TRUE"
@@ -117,18 +117,17 @@ class Profile:
 
 
 def _recap(opening: list[Turn]) -> list[Line]:
-    """A chat's first messages that tell or change something. Failing that, its question."""
+    """A chat's first message that tells or changes something. Failing that, its question."""
     said = [(turn, clip(own_words(turn.text), RECAP_TOKENS)) for turn in opening]
     said = [(turn, text) for turn, text in said if content_words(text)]
-    telling = [
+    telling = (
         (turn, text)
         for turn, text in said
-        if kind_of(by_words("statements", text)) != "other"
-        or CHANGE.search(fold(text))
-        or is_negative(text)
-    ]
-    asked = [(turn, text) for turn, text in said if kind_of(by_words("queries", text)) == "request"]
-    return [line for each in telling or asked[:1] for line in lines_of_turn(*each)]
+        if kind_of(by_words("statements", text)) != "other" or CHANGE.search(fold(text))
+    )
+    asking = (each for each in said if kind_of(by_words("queries", each[1])) == "request")
+    first = next(chain(telling, asking), None)
+    return lines_of_turn(*first) if first else []
 
 
 def read_profile(reader: Reader, tokens: int, session_id: str | None = None) -> Profile:

@@ -80,10 +80,8 @@ def forget_words(end_user: EndUser, asked: Forgetting, *, actor: Actor) -> None:
     named = list(end_user.memories.filter(id__in=asked.memory_ids))
     redactor, cited = redactor_of(named, *chain(*asked.words.values()))
 
-    words = {
-        id: asked.words.get(id, []) + asked.requests.get(id, [])
-        for id in {*asked.words, *asked.requests}
-    }
+    parts = (asked.words, asked.beside, asked.requests)
+    words = {id: [*chain(*(part.get(id, ()) for part in parts))] for id in chain(*parts)}
     quoting = Citation.objects.filter(message__in=words).select_related("memory")
     learnt = {
         c.memory for c in quoting if any(_overlap(c.quote, each) for each in words[c.message_id])
@@ -94,7 +92,9 @@ def forget_words(end_user: EndUser, asked: Forgetting, *, actor: Actor) -> None:
     versions = list(end_user.memories.filter(lineage__in=lineages))
     destroy(versions)
 
-    redacted = redact_log(log, redactor, {*words, *(message.id for message in cited)})
+    redacted = redact_log(
+        log, redactor, {*asked.words, *asked.requests, *(message.id for message in cited)}
+    )
     redacted |= cut_words(log, words)
     rewind_summaries(end_user, redactor)
     triples = _delete_triples(end_user, redactor)

@@ -110,14 +110,14 @@ def add_forgotten(
 ) -> None:
     """Words are forgotten only if the customer really asked, or the tenant has a list."""
     for turn, words in _find_quotes([forget.request], turns, "customer"):
-        found.requests.setdefault(turn.id, []).append(words)
+        found.requests[turn.id].append(words)
         requested = True
     if requested:
         found.memory_ids += [known[n].id for n in forget.known if n in known]
     if requested or current_tenant().never_remember:
         for quote, turn in product(forget.quotes, turns):
             if words := find_quote(quote, turn.text):
-                found.words.setdefault(turn.id, []).append(words)
+                found.words[turn.id].append(words)
 
 
 def may_promise(text: str) -> bool:

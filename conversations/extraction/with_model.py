@@ -24,7 +24,7 @@ from tenants.models import EndUser
 from tenants.scope import current_tenant
 
 KNOWN_MEMORIES = 40
-KNOWN_TOKENS = 110
+KNOWN_TOKENS = 75
 OPEN_TASKS = 3
 MEMORY_TOKENS = 80
 LEAD_IN_CHARACTERS = 100
@@ -49,6 +49,7 @@ done: each `known` task now settled, with the words that show it.
 forget: if asked not to keep something, quote the request, each passage and `known` n that tells \
 it. Make no memory of it."""
 NEVER = "Never remember, and quote under `forget` with an empty request"
+ALREADY_CUT = "requests to forget, cut from `messages` as […]: list under `forget` what is left"
 
 
 @dataclass
@@ -74,7 +75,7 @@ def extract(
         if not (part := _without_idle_tail(part)):
             return
         known = _known(session.end_user, part, requests)
-        material = _material(part, known) | ({"requests_to_forget": requests} if requests else {})
+        material = _material(part, known) | ({ALREADY_CUT: requests} if requests else {})
         check_unchanged(session.end_user)
         reply = llm.ask(Extracted, _instructions(), material, purpose="extraction")
         found.drafts += filter(None, (checks.ground(each, part, known) for each in reply.memories))
@@ -120,7 +121,7 @@ def _known(end_user: EndUser, turns: Sequence[Turn], requests: Sequence[str]) ->
     """The customer's memories that these turns are likeliest to repeat or change, numbered."""
     said = "\n".join([*requests, *(turn.text for turn in turns if turn.role == "user")])
     active = Memory.objects.filter(Status.ACTIVE.now(), end_user=end_user)
-    budget = KNOWN_TOKENS + 2 * count_tokens(said)
+    budget = KNOWN_TOKENS + 5 * count_tokens(said)
     candidates = list(active.order_by("-last_said_at")[: KNOWN_MEMORIES + 1])
     if len(_within(candidates, budget)) < len(candidates) and said:
         hits = find(Query(said, end_user.id, [Source.MEMORIES], KNOWN_MEMORIES)).hits

@@ -27,7 +27,7 @@ LONGEST_MEMORY = 500  # Characters.
 MOST_A_TURN = 20  # Each memory costs an embedding, so a pasted log must not become hundreds.
 TICK = timedelta(microseconds=1)
 # How likely each must be. What is wrongly taken for one of these is in every context.
-LEAST_RULE, LEAST_OWN_RULE, LEAST_LASTING, LEAST_PROMISE = 0.55, 0.42, 0.4, 0.55
+LEAST_RULE, LEAST_OWN_RULE, LEAST_LASTING, LEAST_TASK = 0.6, 0.45, 0.6, 0.55
 STOCK_PROMISE = 0.95  # For a sentence that the bot says in chat after chat.
 NOT_WORTH_IT, BENEFIT = 0.68, 0.1  # Of the doubt, for a figure or for speaking of oneself.
 
@@ -47,7 +47,7 @@ def propose(turns: Sequence[Turn], stock: Collection[str] = ()) -> list[Draft]:
     for (turn, quote), scores in zip(
         replies, judge("replies", [q for _, q in replies]), strict=True
     ):
-        least = STOCK_PROMISE if any(quote in sentence for sentence in stock) else LEAST_PROMISE
+        least = STOCK_PROMISE if any(quote in sentence for sentence in stock) else LEAST_TASK
         if scores["promise"] > least and not is_question(quote):
             found[turn.id].append(_draft(Wording(quote), PROMISE, turn))
 
@@ -84,10 +84,12 @@ def _kind(wording: Wording, scores: Scores) -> Kind | None:
     if scores["other"] > NOT_WORTH_IT + BENEFIT * (of_self or has_digit(quote)):
         return KINDS["update"] if wording.question else None
     lasting = scores["rule"] + scores["preference"] + scores["fact"]
-    if lasting > max(LEAST_LASTING, scores["other"]):
-        return KINDS["fact" if scores["fact"] > lasting / 2 else "preference"]
+    if lasting > LEAST_LASTING:
+        found = KINDS["fact" if scores["fact"] > lasting / 2 else "preference"]
+        # A profile that cannot hold them all takes the surest.
+        return found._replace(importance=round(found.importance - (1 - lasting) / 4, 2))
     # An intent lapses within the hour, which a wish that names a sum or an order should outlast.
-    if kind == "problem" or (kind == "plan" and not has_digit(quote)):
+    if scores["problem"] > LEAST_TASK or (kind == "plan" and not has_digit(quote)):
         return KINDS[kind]
     return KINDS["update"]
 

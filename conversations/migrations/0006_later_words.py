@@ -4,20 +4,25 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('conversations', '0005_movable_messages'),
-        ('tenants', '0003_owed_lines'),
+        ("conversations", "0005_movable_messages"),
+        ("tenants", "0003_owed_lines"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='session',
-            name='compared_through',
+            model_name="session",
+            name="compared_through",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddIndex(
-            model_name='session',
-            index=models.Index(condition=models.Q(('compared_through', models.F('extraction_owed_through')), _negated=True), fields=['tenant'], name='session_uncompared'),
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(
+                    ("compared_through", models.F("extraction_owed_through")), _negated=True
+                ),
+                fields=["tenant"],
+                name="session_uncompared",
+            ),
         ),
     ]

@@ -44,6 +44,8 @@ SUBJECT = r"^[\s，。]*([\u3400-\u9fff]{1,8}?)(?:对|患?有|是|不[能吃喝]
 YES_OR_NO = r"(?:[是对有]的?|不是|没有|嗯+)\W*"
 # Speaking of removing something, of not keeping it, or of taking it as unsaid.
 FORGETTING = (
-    "[忘删抹擦撤]|[清消销移去][除掉空了]|[划拿剪]掉|当.{0,6}[没冇]"
+    "[忘删抹擦撤]|[清消销移去][除掉空了]|[划拿剪勾][掉去]|当.{0,6}[没冇]"
     "|[别不勿甭莫没唔].{0,12}(?:[记存留写录档提]|备注|说起)"
 )
+# Pointing at what was said before.
+REPORTED = "[说讲提摆聊问][的到过起]|上[次回]|前次|那天|之前|刚才"

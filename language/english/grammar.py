@@ -58,7 +58,8 @@ SUBJECT = r"^\W*((?:[a-z']+ ){1,4}?)(?:is|are|was|has|had|can't|cannot|does|\w+'
 YES_OR_NO = r"(?:yes|yeah|yep|no|nope)(?:,? i(?:'m| am| do| have)(?: not|n't)?)?\W*"
 # Speaking of removing something, of not keeping it, or of taking it as unsaid.
 _REMOVE = (
-    r"forg[eo]t\w*|delet\w+|eras\w+|wip\w+|remov\w+|scrub\w*|stri[kp]e?|purg\w+|redact\w*|expunge"
+    r"forg[eo]t\w*|delet\w+|eras\w+|wip\w+|remov\w+|scrub\w*|stri[kp]e?|struck|purg\w+|redact\w*"
+    r"|expunge|tak(?:e|en|ing) (?:\w+ ){0,3}(?:off|out|back)"
     r"|scratch|clear|drop|bin|ignore|disregard|un(?:remember|sa[yi]d?|send|hear|learn|know|see)"
     r"|rid|gone|blank|rub|lose|discard|destroy|shred|dump|ditch|trash|retract|withdraw|pretend"
 )
@@ -69,3 +70,5 @@ _KEEP = (
 )
 _NOT = r"\w+n't|(?:do|did|ca|wo|\w+ould)nt|not?|never|stop|off|out|nothing|none"
 FORGETTING = rf"\b(?:{_REMOVE}|(?:{_NOT})\b.{{0,50}}\b(?:{_KEEP})|between (?:us|you and me))\b"
+# Pointing at what was said before.
+REPORTED = r"\b(?:i|we) (?:\w+ )?(?:said|told|mentioned|shared|wrote|asked|typed|gave)\b"

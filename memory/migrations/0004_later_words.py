@@ -4,14 +4,13 @@ from django.db import migrations
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('memory', '0003_pins_tasks_and_later_words'),
+        ("memory", "0003_pins_tasks_and_later_words"),
     ]
 
     operations = [
         migrations.RemoveField(
-            model_name='memory',
-            name='followed_by',
+            model_name="memory",
+            name="followed_by",
         ),
     ]

@@ -16,8 +16,9 @@ from recall.notes import Section, Wanted
 from recall.results import Result
 
 LEAST = 0.008  # A line with less chance of being needed is left out, whatever the budget.
-RISK = 0.01  # The chance that a line is both needed and overtaken, above which its sequel is told.
-USUAL_TOKENS, OVERHEAD = 24, 8  # Of a line. A longer one must be likelier, to have the same claim.
+IDLE, LEAST_IDLE = 0.15, 3  # Words worth less than the first need so many times that chance.
+RISK = 0.015  # The chance that a line is both needed and overtaken, above which its sequel is told.
+USUAL_TOKENS, OVERHEAD = 24, 16  # Of a line. A longer one must be likelier, to have the same claim.
 TOOL_TOKENS = 150
 
 
@@ -54,17 +55,20 @@ def _told(
     wanted, done = frozenset(keywords(searched.text)), set()
 
     for result in results:
-        if chance_of(result.hit, form_of(remembered=True)) < least:
+        if not result.hit.relevant and chance_of(result.hit, form_of(remembered=True)) < least:
             continue
         source = result
         if isinstance(result.item, MemoryRecord):
             line = line_of_memory(result.item, result.excerpt)
             if line.message_id not in turns:
-                limit -= not line.message_id
-                chance = chance_of(
-                    result.hit, form_of(idle=1 - result.item.importance, remembered=True)
-                )
-                if chance >= least and (limit >= 0 or line.message_id):
+                form = form_of(idle=1 - result.item.importance, remembered=True)
+                chance = chance_of(result.hit, form)
+                if line.message_id:
+                    is_told = chance >= least
+                else:
+                    limit -= 1
+                    is_told = limit >= 0 and (result.hit.relevant or chance >= least)
+                if is_told:
                     yield result, [line], chance
                 continue
             source = turns[line.message_id]
@@ -85,5 +89,6 @@ def _told(
             idle=1 - said.worth, asks=said.asks, remembered=bool(turn.quotes), bot=not is_person
         )
         chance = max(chance_of(each.hit, form) for each in (result, source))
-        if said.text and chance >= least and (lines := lines_of_turn(turn, said.text)):
+        needed = least * LEAST_IDLE if said.worth < IDLE else least
+        if said.text and chance >= needed and (lines := lines_of_turn(turn, said.text)):
             yield result, lines, chance

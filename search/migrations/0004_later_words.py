@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('search', '0003_compaction'),
+        ("search", "0003_compaction"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='entry',
-            name='followed_by',
+            model_name="entry",
+            name="followed_by",
             field=models.JSONField(default=dict),
         ),
     ]

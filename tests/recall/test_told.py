@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from conversations.models import Message, Redaction
+from search.models import Entry
 from tenants.models import AuditEvent
 from tests.support.calls import (
     as_current,
@@ -393,3 +395,65 @@ def test_a_passage_is_told_once(admin, settle):
 
     text = told(admin, "How long does a refund take?", sources=["documents"])
     assert text.count("five days") == 1
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Talking to them made me want to use my story to help others too.",
+        "It's important to remember that progress takes time.",
+        "I even got to let them know they're not alone by sharing my story.",
+        "I'd like a private transfer out of my savings account, for $127.",
+        "Forget the night bus, I get carsick on coaches.",
+        "我这个人老是忘事，请把集合时间写在纸条上。",
+    ],
+)
+def test_words_that_only_resemble_a_request_to_forget_hide_nothing(chat, said):
+    chat("My sister and I have not been away together since her divorce.", days_ago=3)
+    chat("I was at the clinic all morning.", from_bot("Sorry to hear that, Mei!"), said)
+
+    assert not Redaction.objects.exists()
+
+
+def test_forgetting_leaves_the_words_that_the_bots_reaction_shares_with_other_chats(bot, chat):
+    chat("I am away until 18 May.", from_bot("Thanks, Mei! Enjoy your time away."), days_ago=3)
+    reaction = from_bot("Oh, Mei, take some time away!")
+    chat("I was diagnosed with depression.", reaction, "Please don't keep that on file.")
+
+    seen = everything(bot, "Mei, time away with depression")
+    assert "depression." not in seen
+    assert "I am away until 18 May." in seen
+    assert "Thanks, Mei! Enjoy your time away." in seen
+
+
+def test_a_request_to_forget_an_earlier_chat_spares_the_allergy_beside_it(bot, chat):
+    chat("My divorce was finalised on Monday.", days_ago=3)
+    chat("I am allergic to nuts. Also, please forget what I told you about my divorce.")
+
+    seen = everything(bot, "divorce nuts")
+    assert ("allergic to nuts" in seen, "finalised" in seen) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matter", "query"),
+    [
+        (
+            "I'll put it on the Amex.",
+            "Yikes, those fees. I'll do a bank transfer.",
+            "payment method",
+            "charge my Amex",
+        ),
+        ("以后都送到公司前台。", "我辞职了。放小区驿站吧。", "收货地点", "还是送公司前台吗"),
+    ],
+)
+def test_a_change_in_other_words_is_tied_to_the_old_by_the_bots_replies(
+    bot, chat, old, new, matter, query
+):
+    chat(old, from_bot(f"{matter}: OK."), days_ago=30)
+    for days_ago in range(20, 26):
+        chat(*chatter(2), f"Order B{days_ago}07 has not come.", days_ago=days_ago)
+    chat(new, from_bot(f"{matter}: OK!"), days_ago=10)
+
+    later = Message.objects.get(body__content=new)
+    assert str(later.id) in Entry.objects.get(source="messages", text=old).followed_by
+    assert new[-6:] in told(bot, query, max_tokens=300)
