@@ -138,9 +138,12 @@ def _edited_turn(logged: list[Key], place: int, sent: Key) -> list[int]:
     turn = list(range(place, next(following, len(logged))))
     if not (turn and sent.is_question and logged[place].is_question and logged[turn[-1]].is_answer):
         return []
-    old, new = logged[place].text[:COMPARED], sent.text[:COMPARED]
-    is_alike = old and SequenceMatcher(None, old, new, autojunk=False).ratio() >= EDIT_LIKENESS
-    return turn if is_alike else []
+    return turn if is_alike(logged[place], sent) else []
+
+
+def is_alike(one: Key, other: Key) -> bool:
+    old, new = one.text[:COMPARED], other.text[:COMPARED]
+    return bool(old) and SequenceMatcher(None, old, new, autojunk=False).ratio() >= EDIT_LIKENESS
 
 
 def last_questions_start(keys: list[Key]) -> int:

@@ -75,7 +75,7 @@ def open_turn(
     sent = as_logged(masked(chat, after=said), logged)
 
     new, replaced = align(logged, list(map(Key.of, sent)), compacted=compacted)
-    doubt = doubt_about(session, logged, sent, new)
+    doubt = doubt_about(session, logged, sent, new, [body.get("created_at") for body in chat])
     if replaced and not end_user.on_hold:
         gone = {log[n].id for n in replaced}
         _retract(session, list(session.messages.filter(id__in=gone)))

@@ -1,12 +1,16 @@
 """A client's history that differs from the log loses no words, and brings none back."""
 
 import json
+import time
 
 import pytest
 
 from bots.gateway.turn import close_turn, open_turn
+from conversations.deletion.actions import forget_words
+from conversations.extraction.requests import Forgetting
 from conversations.models import Message, ModelUsage
 from conversations.turns import tokens_of
+from tenants.audit import SYSTEM
 from tenants.models import EndUser
 from tests.bots.chatting import (
     PROMPT,
@@ -147,14 +151,73 @@ def test_a_returning_customers_new_chat_reaches_the_model_with_its_history(bot, 
     assert log("new") == ["Red", "", "3", "Hello."]
 
 
+@pytest.mark.parametrize("session_id", ["chat-1", "new"])
 def test_a_returning_customers_messages_in_a_row_are_kept_once_a_chat_is_under_way(
-    bot, model, remove
+    bot, model, remove, session_id
 ):
     ok(chat(bot, SECRET))
     remove()
-    ok(chat(bot, user("hi"), session_id="new"))
-    ok(chat(bot, user("Never phone me."), user("Where is A7731?"), session_id="new"))
-    assert log("new") == ["hi", "Hello.", "Never phone me.", "Where is A7731?", "Hello."]
+    ok(chat(bot, user("hi"), session_id=session_id))
+    ok(chat(bot, PHONE, PARCEL, session_id=session_id))
+    assert log(session_id) == ["hi", "Hello.", "Never phone me.", "Where is A7731?", "Hello."]
+
+
+PHONE, PARCEL = user("Never phone me."), user("Where is A7731?")
+
+
+@pytest.mark.parametrize("session_id", ["chat-1", "new"])
+@pytest.mark.parametrize("old", [[], [SECRET], [SECRET, assistant("Hello.")]])
+def test_messages_that_are_dated_after_a_removal_are_all_kept(bot, model, remove, old, session_id):
+    old = [message | {"created_at": time.time()} for message in old]
+    ok(chat(bot, SECRET))
+    remove()
+
+    ok(chat(bot, *old, PHONE | {"created_at": time.time()}, PARCEL, session_id=session_id))
+
+    assert log(session_id) == ["Never phone me.", "Where is A7731?", "Hello."]
+    assert forwarded(model)[-2:] == [PHONE, PARCEL]
+
+
+def test_a_time_that_cannot_be_read_dates_nothing(bot, model, remove):
+    ok(chat(bot, SECRET))
+    remove()
+    ok(chat(bot, SECRET | {"created_at": {"seconds": 1}}, PARCEL))
+    assert log() == ["Where is A7731?", "Hello."]
+
+
+def test_a_message_is_kept_though_the_next_repeats_earlier_words(bot, model, remove):
+    ok(chat(bot, SECRET))
+    remove()
+    history = [SECRET, assistant("Hello.")]
+    for words in ([user("Thanks")], [PARCEL], [PHONE, user("Thanks")]):
+        ok(chat(bot, *history, *words))
+        history += [*words, assistant("Hello.")]
+
+    assert log() == [message["content"] for message in history[2:]]
+
+
+@pytest.mark.parametrize("session_id", ["chat-1", "new"])
+def test_rewording_the_first_new_message_brings_back_nothing(bot, model, remove, session_id):
+    ok(chat(bot, SECRET))
+    remove()
+    for words in ("Where is A7713?", "Where is A7731?"):
+        ok(chat(bot, SECRET, user(words), session_id=session_id))
+    assert "KX-4471" not in stored()
+
+
+@pytest.mark.parametrize("how", ["deleted", "forgotten"])
+@pytest.mark.parametrize("old", [[], [SECRET], [SECRET, assistant("Hello.")]])
+def test_after_a_redaction_only_the_redacted_words_stay_out(bot, model, how, old):
+    ok(chat(bot, SECRET))
+    if how == "deleted":
+        ok(bot.delete(f"memories/{remember(bot, SECRET['content'])['id']}"), 204)
+    else:
+        asked = Forgetting(words={Message.objects.get(role="user").id: [SECRET["content"]]})
+        forget_words(EndUser.objects.get(), asked, actor=SYSTEM)
+
+    ok(chat(bot, *old, PHONE, PARCEL, session_id="new"))
+
+    assert log("new") == ["Never phone me.", "Where is A7731?", "Hello."]
 
 
 def test_under_a_hold_a_tools_result_alone_still_comes_with_its_call(bot, model):
