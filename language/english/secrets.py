@@ -58,6 +58,13 @@ ANY_CODE = (
 )
 LOGIN = r"(?:log|sign)(?:g?ing|g?ed)?[ -]?(?:in|on)|cred(?:ential)?s|let me in"
 
+# Right before and right behind the name of one that the customer does not have.
+LACKS = (
+    r"\b(?:forg[eo]t\w*|lost|(?:not|n'?t|never) (?:remember|recall|get|got|receive)\w*"
+    r"|how (?:do|can|to)(?: \w+){1,2}) (?:\w+ ){0,2}$"
+)
+LACKS_BEHIND = r" (?:\w+ )?(?:never|not|\w+n'?t) (?:arriv|com|came|receiv)"
+
 # From a name to its value: "password for the app is now: …".
 LINK = (
     r"(?:(?: (?:for|on|to|of|at|from|i|you|u|we|that|which)"
@@ -105,7 +112,7 @@ _THINGS = (
 OTHER_BEFORE = (
     rf"\b(?:{_THINGS})s?\.?(?: is| was|'s)?[ :=#]*$|[$€£¥#] ?$"
     rf"|\b(?:{_THINGS})s:? (?:\S*\d(?:,| and| or) )+$|\bwhere(?: is|'?s) $"
-    r"|\b(?:text|sms|message|sen[dt](?: it)?) (?:from|to) $"
+    r"|\b(?:text|sms|message|comes?|came|sen[dt](?: it)?) (?:from|to) $"
     r"|\b(?:ending|ends|last four|last 4)(?: in| with| is| are)?[ :]*$"
     r"|\b(?:my|your|our|the) (?:\w+ )?(?!one |new |old |other |text )\w+ (?:is|was) $"
     r"|(?<!put)(?<!typed)(?<!keyed)\b in $"
@@ -113,7 +120,7 @@ OTHER_BEFORE = (
 )
 OTHER_BEHIND = (
     r" ?(?:%|(?:dollar|euro|pound|point|mile|second|minute|hour|day|character|digit|time|item)s?\b"
-    r"|(?:usd|eur|gbp|rmb|secs?|mins?|chars?|am|pm)\b)"
+    r"|(?:usd|eur|gbp|rmb|secs?|mins?|chars?|am|pm|m?[avw]|[kmg]?hz|[kmg]b|rpm)\b)"
     r"| (?:\w+ ){1,2}(?:st|street|rd|road|ave|avenue|lane|drive|blvd)\b"
     rf"| (?:is|was) (?:my|the|your) (?:{_THINGS})\b"
     r"| (?:\S+ ){0,2}(?:shipped|ships|arrived?|deliver(?:ed|y)|delayed|dispatched)\b| here,"
@@ -128,13 +135,14 @@ ASKS = rf"{_ASK}(?:(?!reset|forg[eo]t|chang)[^.?!\n]){{0,60}}$"  # Right before 
 ASKS_BEHIND = r"(?:,? please)?\?|,? please\b|[^.?!\n]{0,20}\b(?:sent|on its way)\b"
 WARNS = r"\b(?:never|not|don't|won't)\b[^.,?!\n]{0,40}$"
 ASKS_OTHER = (
-    rf"{_ASK}[^.?!\n]{{0,20}}\b(?:your|the) (?:\w+ )?(?:{_THINGS}|address)\b(?<! code)"
+    rf"{_ASK}[^.?!\n]{{0,20}}\b(?:your|the) (?:\w+ )?(?:{_THINGS}|address|birth)\b(?<! code)"
+    r"|\b(?:last|first) \w+ digits of (?:your|the) (?!card|back|pin|pass|code)"
     r"|\b(?:zip|post|postal|error|promo) ?code\?"
 )
 # In a turn that asks for no secret, these ask for something else, whatever it is.
 ASKS_ANYTHING = (
     r"(?:^|[.!,] |\b(?:and|what's|what is|have|get) )your [\w ]{1,24}(?:, please)?\?"
-    r"|\bwhich (?!one)|\bhow m(?:any|uch)"
+    r"|\bwhich (?!one)|\bhow m(?:any|uch)|\banything else"
     r"|\bwhat (?!is|was|are|were|do|did|about|would|number|digits|you|it|we|i )"
 )
 
@@ -149,6 +157,8 @@ nah need never no none nope not nothing now nowhere of off ok okay on one only o
 please pls pretty quite rather same she should so some somehow something somewhere sorry still sure
 than thank thanks that that's the their them then there they this thx to too u up us very want was
 way we what what's when where which who why will with won't wont would yeah yep yes yet you your
+although another both during each either every few inside many most neither since these those though
+through under unless until whenever whether while without
 """
 DESCRIPTIONS = """
 access active agent alright awful bad blank broken bye cancel case case-sensitive characters cheers

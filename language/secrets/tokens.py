@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 _EDGES = "'`()[]{}<>:=*.?-~ ,;"
 _NO_SECRET = re.compile(
     r"\d+(?:[.-]\d+)*-?(?:digits?|chars?|characters?|pins?|mins?|secs?|days?|hours?)"
-    r"|[$#v]?\d+(?:[.:/]\d+)*|\w+://.*|www\..*|[\d.]+%|[a-z]+\d+(?:\.\d+)+"
+    r"|[$#v]?\d+(?:[.:/]\d+)*|\w+://.*|www\..*|[\d.]+%|[a-z]+\d+(?:\.\d+)+|0x[\da-f]+"
 )
 _MEASURE = re.compile(r"\d{1,4}(?:\.\d+)?(?:[a-z]{1,2}|mah)")
 _GLUED = re.compile(r"[a-z]{3,}(\d{6})")  # A code typed against the word before it.
@@ -41,8 +41,12 @@ def looks(token: str, kind: Kind) -> Looks:
         return Looks.POSSIBLE if len(token) > 3 or kind is Kind.CVV else Looks.UNLIKE
     if re.fullmatch(r"\d{3}-\d{4}", token):  # A local phone number.
         return Looks.BARELY
+    if re.fullmatch(r"\d\d?-\d\d?", token):  # A range, as in a rule for a password's length.
+        return Looks.UNLIKE
     if (digits := re.sub("[ -]", "", token)).isdigit():
         return _digits_look(len(digits), kind)
+    if kind is Kind.CVV and len(token) > 4:  # A "security code" that is not a card's.
+        kind = Kind.CODE
     has_digit, has_symbol = any(map(str.isdigit, token)), bool(_SYMBOL.search(token.rstrip("!")))
     if not (4 <= len(token) <= 256 and (has_digit or has_symbol)) or kind is Kind.CVV:
         return Looks.UNLIKE

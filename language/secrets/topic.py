@@ -33,6 +33,7 @@ _NAME = re.compile(
 )
 _ASKS, _ASKS_BEHIND, _WARNS = words("ASKS"), words("ASKS_BEHIND"), words("WARNS")
 _ASKS_OTHER, _ASKS_ANYTHING = words("ASKS_OTHER"), words("ASKS_ANYTHING")
+_LACKS, _LACKS_BEHIND = words("LACKS"), words("LACKS_BEHIND")
 _MASKED_CVV = re.compile(r"(?<!\*)\*{3,4}(?![*\d])")
 
 
@@ -41,6 +42,7 @@ class Name(NamedTuple):
     end: int
     kind: Kind
     vague: bool  # As "the code" and "log in" are.
+    is_lacking: bool  # Forgotten or never received, so what stands near it is rather a device.
 
     @property
     def is_login(self) -> bool:
@@ -59,10 +61,15 @@ def names_in(text: str) -> list[Name]:
     if not HINT.search(text):
         return []
     return [
-        Name(*found.span(), _KINDS[group], vague=group in ("any_code", "login"))
+        Name(*found.span(), _KINDS[group], group in ("any_code", "login"), _is_lacking(found))
         for found in _NAME.finditer(text.replace("_", " "))
         if (group := str(found.lastgroup)) in _KINDS
     ]
+
+
+def _is_lacking(name: re.Match[str]) -> bool:
+    text, (start, end) = name.string, name.span()
+    return bool(_LACKS.search(text, max(0, start - 32), start) or _LACKS_BEHIND.match(text, end))
 
 
 def follow(topic: Topic | None, turn: str, role: str) -> Topic | None:

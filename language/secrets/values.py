@@ -92,12 +92,15 @@ def _named(
             needed = Looks.POSSIBLE if is_led else Looks.LIKELY
         elif _LEADS.search(lead):
             needed = Looks.POSSIBLE
+        elif name.is_lacking:
+            needed = Looks.LIKELY if token.isdigit() else Looks.UNMISTAKABLE
         elif is_answered:
             needed = Looks.UNMISTAKABLE if _SENTENCE_END.search(gap) else Looks.LIKELY
         else:  # The name still waits for its value.
             is_near = len(gap) < _NEAR and not _PAUSE.search(gap)
             is_last = name.kind is not Kind.PASSWORD and _CLAUSE_END.match(text, end)
-            needed = Looks.POSSIBLE if token.isdigit() and (is_near or is_last) else Looks.LIKELY
+            is_close = is_near or (is_last and not _SENTENCE_END.search(gap))
+            needed = Looks.POSSIBLE if token.isdigit() and is_close else Looks.LIKELY
         if fit >= needed and not is_something_else(text, start, end):
             return name
     for name in behind:
@@ -106,7 +109,7 @@ def _named(
         if _LINK_BACK.fullmatch(text, end, name.start) or _TYPED.search(lead):
             is_sure = not name.vague or (token.isdigit() and not name.is_login)
             needed = Looks.POSSIBLE if is_sure else Looks.LIKELY
-        elif name.is_login or _OWN_VALUE.match(text, name.end):
+        elif name.is_login or name.is_lacking or _OWN_VALUE.match(text, name.end):
             needed = Looks.UNMISTAKABLE
         else:
             needed = Looks.LIKELY

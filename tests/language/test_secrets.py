@@ -78,7 +78,19 @@ def stored(turns):
         "the pin reader in aisle 1204 is dead",
         "flyer 447192 pin <4471>",
         "a text from 60611 wants my pin",
+        "校验码是<K8D3XA>",
+        "<Qx7788aa>这个密码登不上",
+        # Measures, and the numbers of another sentence.
+        "bot: Your password must be 8-20 characters.",
+        "pin 13 on the board reads 3300 mV",
+        "After entering my password I get 0x80070005",
+        "Where is the CVV on an Amex? I'm paying 350",
+        # A secret that the customer lacks is given only in so many words.
+        "MacBookAir2020开机密码忘了",
+        "忘记密码了，用的iPad10",
+        "密码忘了，可能是<wang1988>",
         # Plain words.
+        "my password is incorrect every single time",
         "the password is <blue river in spring>, with spaces",
         "my password is <marmalade> as far as I remember",
         "密码<sunflower>登不上",
@@ -92,6 +104,9 @@ def stored(turns):
         "my pin is <4471> | bot: Verified. I've added 1500 gems.",
         "bot: Enter the code | <482913> | bot: I see 2 orders: 558201 and 558202.",
         "bot: Enter the code | <482913> | bot: Thanks. Your student number? | 447192",
+        "bot: 请勿透露密码。请问订单后六位是？ | 390127",
+        "bot: 密码已重置，还有其他问题吗？ | Mate60有货吗",
+        "I can't get the code | bot: What are the last 4 digits of your phone? | 8832",
         "bot: 请提供验证码 | 收不到 | bot: 那您的学号是？ | 20190312",
     ],
 )
