@@ -55,11 +55,11 @@ def check_columns(table: Table, columns: Columns, headings: Headings, options: O
 
     unused = unused_columns(table, headings)
     unknown = [heading for heading in unused if heading not in table.meanings]
-    if options.columns or table.is_export:
+    if table.is_export:
         # Spare columns are to be expected, but a missed expiry would keep memories for ever.
         lacks_time = any(column.is_time and column.name not in given for column in columns)
         unknown = [h for h in unknown if lacks_time and looks_like_time(table.samples[h])]
-    if unknown and not options.skip_unknown:
+    if unknown and not (options.columns or options.skip_unknown):
         raise ValidationError(
             _(
                 "Unknown columns: %(unknown)s. Say which field each is, or leave them out. "

@@ -82,11 +82,11 @@ def test_a_wrong_mapping_is_refused_with_the_cause(command, flags, cause):
         command(b"user_id,Remark,More\nmei,Tea,Cake", *flags)
 
 
-def test_a_column_of_dates_is_never_left_out_unasked(tenant):
+def test_once_a_column_is_chosen_the_others_are_left_out_and_named(tenant):
     text, columns = "user_id,note,until\nmei,Away,2030-01-01", {"content": ["note"]}
 
-    with pytest.raises(ValidationError, match="Unknown columns: “until”"):
-        plan("memories", text, columns=columns)
+    notes = plan("memories", text, columns=columns).findings.notes
+    assert "These columns are left out: “until”." in notes
     assert load("memories", text, columns=columns | {"expires_at": ["until"]}) == 1
     assert Memory.objects.get().expires_at.year == 2030
 
