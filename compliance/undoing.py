@@ -1,4 +1,4 @@
-"""Undoing an import. Unlike a deletion it leaves no mark, so the file can be imported again."""
+"""Undoing an import. The file can then be imported again, but for what was deleted of it."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -9,6 +9,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from compliance.inventory import ERASED
 from compliance.models import Import
+from compliance.traces import Kind, trace_hidden, untrace_rows
+from conversations.deletion.actions import redactor_of
+from conversations.deletion.redaction import redact_log
 from conversations.models import Message, Session
 from conversations.ordering import close_gaps, date_by_messages
 from memory.indexing import reindex_memory
@@ -39,6 +42,7 @@ def undo_import(record: Import, *, actor: Actor) -> None:
     elif model is Memory:
         _unsay_memories(rows, record)
     else:
+        untrace_rows(Kind.TRIPLE, list(rows))
         rows.delete()
     people.update(revision=F("revision") + 1)  # A model may be reading what has just gone.
     for end_user in people.filter(id__in=list(record.earlier_values)):
@@ -60,7 +64,13 @@ def _lock_owners(ids: set[UUID | None]) -> QuerySet[EndUser]:
 
 
 def _remove_messages(messages: QuerySet[Message]) -> None:
-    _remove_memories(list(resting_on(messages)))
+    learnt = list(resting_on(messages))
+    # Only an archived memory keeps its words from bots, and it is about to go.
+    for memory in (each for each in learnt if each.status == Status.ARCHIVED):
+        redactor, cited = redactor_of([memory])
+        redact_log(messages.filter(end_user=memory.end_user_id), redactor, {m.id for m in cited})
+    trace_hidden(messages)
+    _remove_memories(learnt)
     ids, gaps = [], defaultdict(list)
     for message in messages.order_by("position").values("id", "session", "position"):
         ids.append(message["id"])
@@ -93,6 +103,7 @@ def _unsay_memories(memories: QuerySet[Memory], record: Import) -> None:
         memory.refresh_from_db()
         if memory.status != Status.ARCHIVED:
             reindex_memory(memory)
+    untrace_rows(Kind.MEMORY, [memory for memory in unsaid if memory.status != Status.ARCHIVED])
     _remove_memories(unsaid)
 
 

@@ -59,7 +59,13 @@ def plan_table(table: Table, kind: Kind, options: Options) -> Plan:
             _("Rows with no time: %(count)s. They count as said now, later than all else.")
             % {"count": undated}
         )
-    return _plan(kind, rows, findings)
+    plan = _plan(kind, rows, findings)
+    if deleted := findings.deleted:
+        findings.notes.append(
+            _("Rows that have been deleted stay out: %(count)s. See %(lines)s.")
+            % {"count": len(deleted), "lines": findings.places(deleted)}
+        )
+    return plan
 
 
 def apply_import(plan: Plan, *, actor: Actor) -> Generator[Import, None, None]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from compliance.models import Import
+from compliance.traces import Kind, import_times, trace_rows
 from imports.records import Findings, Row, batches
 from memory.actions import remember_all, replacing
 from memory.drafts import Draft, fingerprint
@@ -18,6 +19,7 @@ from memory.writing import draft_of
 from tenants.audit import Actor
 from tenants.masking import mask
 from tenants.models import EndUser
+from tenants.people import is_replay
 
 CHANGED_BY_A_REPEAT = (
     *("times_said", "importance", "type", "speaker", "pinned"),
@@ -29,16 +31,18 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
     """The rows that are not stored yet, oldest first.
 
     A row that was imported before is not a repeat by the customer. It must not strengthen its
-    memory, nor revive one that has since expired or been corrected.
+    memory, nor revive one that has since expired, or been corrected or deleted.
     """
     keys = [(row.user_id, _fingerprint(row)) for row in rows]
     versions: dict[tuple[str | None, UUID], list[Any]] = defaultdict(list)
-    stored = Memory.objects.filter(speaker=Speaker.RECORD, fingerprint__in={k[1] for k in keys})
-    for user_id, words, *version in stored.values_list(
+    stored = Memory.objects.filter(fingerprint__in={key[1] for key in keys})
+    for user_id, words, *version in stored.filter(speaker=Speaker.RECORD).values_list(
         "end_user__external_id", "fingerprint", "subject", "valid_from", "last_said_at"
     ):
         versions[user_id, words].append(version)
 
+    imported = import_times(Kind.MEMORY, {key[1] for key in keys})
+    present = set(stored.values_list("end_user__external_id", "fingerprint"))
     new_rows, seen = [], set()
     for row, key in zip(rows, keys, strict=True):
         said_at, replaces, subject = row.said_at, row.fields["replace"], _subject(row)
@@ -52,6 +56,8 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
         if replaces and not subject:
             message = _("Give the subject whose memories this replaces.")
             findings.fault(row.line, message, "subject")
+        elif key not in present and is_replay(said_at, imported.get(key)):
+            findings.deleted.add(row.line)
         elif not known and (replaces or statement not in seen):
             seen.add(statement)
             new_rows.append(row)
@@ -61,6 +67,7 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
 
 def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iterator[list[UUID]]:
     words = {_fingerprint(row) for row in rows}
+    trace_rows(Kind.MEMORY, end_user, words)
     for memory in Memory.objects.filter(end_user=end_user, fingerprint__in=words):
         # A repeat only ever fills an empty subject, and the record must hold no text.
         record.keep_values(memory, [*CHANGED_BY_A_REPEAT, *([] if memory.subject else ["subject"])])

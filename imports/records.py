@@ -5,7 +5,8 @@ A fault of a row goes into `Findings`, and one of the whole file is a `Validatio
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from copy import deepcopy
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
@@ -81,6 +82,7 @@ class Findings:
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)  # The lines with nothing to import.
+    deleted: set[int] = field(default_factory=set)  # Those that were imported, and then deleted.
     headings: Headings = field(default_factory=dict)
 
     @property
@@ -98,8 +100,11 @@ class Findings:
         column = ", ".join(self.headings.get(name, [name]))
         self.faults.append(Fault(line, column, quoted(value), message, option))
 
+    def places(self, lines: Iterable[int]) -> str:
+        return f"{self.unit_name} {', '.join(map(str, sorted({*lines})[:10]))}"
+
     def copy(self) -> "Findings":
-        return replace(self, faults=[*self.faults], notes=[*self.notes], skipped=[*self.skipped])
+        return deepcopy(self)
 
 
 @dataclass

@@ -89,10 +89,9 @@ class _Reader:
         if self.lacks_session and "created_at" in self.headings:
             notes.append(_("With no session ids, each day of a customer's is one conversation."))
         if skipped := self.findings.skipped:
-            lines = ", ".join(map(str, list(dict.fromkeys(skipped))[:10]))
             notes.append(
                 _("Rows with nothing to import, such as pictures: %(count)s. See %(lines)s.")
-                % {"count": len(skipped), "lines": f"{self.findings.unit_name} {lines}"}
+                % {"count": len(skipped), "lines": self.findings.places(skipped)}
             )
 
     def _cells(self, record: Record) -> dict[str, Any]:

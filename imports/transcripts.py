@@ -12,6 +12,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext as _
 
 from compliance.models import Import
+from compliance.traces import hide_again
 from conversations.api.shapes import PostedMessage
 from conversations.log import append_to, open_session, session_hash
 from conversations.models import Message
@@ -64,14 +65,16 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
 
 def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iterator[list[UUID]]:
     assert end_user
-    sessions = []
+    sessions, messages = [], []
     for session_id, chat in grouped(rows, lambda row: row.fields["session_id"]).items():
         sessions.append(session := open_session(end_user, session_id))
         for batch in batches(chat):
             appended = append_to(session, [_message(row) for row in batch])
+            messages += appended.messages
             yield [message.id for message in appended.messages]
         move_back(session, [row.follows for row in chat])
         close_session(session)
+    hide_again(end_user, messages)
     date_by_messages(sessions)
     first = min((row.said_at for row in rows if row.said_at), default=end_user.created_at)
     if first < end_user.created_at:

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext
 
 from compliance.models import Import
+from compliance.traces import Kind, import_times, trace_rows
 from imports.records import Findings, Row, batches
 from memory.graph.actions import add_triples
 from memory.graph.triples import PARTS, word_triple
@@ -26,13 +27,17 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
                 findings.fault(row.line, gettext(message), part, row.fields[part])
     stored = Triple.objects.filter(memory=None, fingerprint__in={key[1] for key in firsts})
     known = set(stored.values_list("end_user__external_id", "fingerprint"))
-    return [row for key, row in firsts.items() if key not in known]
+    imported = import_times(Kind.TRIPLE, {key[1] for key in firsts})
+    findings.deleted |= {firsts[key].line for key in firsts.keys() & imported.keys() - known}
+    return [row for key, row in firsts.items() if key not in known and key not in imported]
 
 
 def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iterator[list[UUID]]:
     for batch in batches(rows):
         added = add_triples(end_user, map(_parts, batch), actor=Actor(record.actor))
-        yield [triple.id for triple, is_new in added if is_new]
+        new = [triple for triple, is_new in added if is_new]
+        trace_rows(Kind.TRIPLE, end_user, [triple.fingerprint for triple in new])
+        yield [triple.id for triple in new]
 
 
 def _parts(row: Row) -> list[str]:

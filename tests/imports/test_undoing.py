@@ -5,19 +5,22 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import transaction
+from django.utils.timezone import now
 
 from compliance.actions import approve_request, file_request
 from compliance.inventory import ERASED
 from compliance.models import Import
 from compliance.undoing import undo_import
+from conversations.deletion.actions import delete_memory
 from conversations.models import Message, Session
-from memory.lifecycle import revise
-from memory.models import Memory, Status
+from memory.graph.actions import delete_triple
+from memory.lifecycle import archive, revise
+from memory.models import Memory, Status, Triple
 from tenants.audit import OPERATOR
 from tenants.errors import Refused
 from tenants.models import EndUser
 from tests.imports.test_importing import CHAT, MEMORIES, apply, load, plan, transcript
-from tests.support.calls import remember
+from tests.support.calls import found, remember
 
 ASTHMA = CHAT + "mei,s,user,I have asthma.,2025-03-01 10:00\nli,s,user,Hello,2025-03-01 10:00"
 FILES = {
@@ -128,6 +131,77 @@ def test_undoing_lifts_no_erasure(settle, tenant):
 
     assert not left()
     assert [fault.line for fault in plan("conversations", ASTHMA).faults] == [2]
+
+
+ILL = CHAT + 'mei,s,user,"I have asthma. I live in Porto.",2025-03-01 10:00'
+
+
+@pytest.mark.parametrize("hide", [delete_memory, archive])
+@pytest.mark.parametrize(
+    ("user_id", "change"),
+    [("mei", ("", "")), ("007", ("mei", "007")), ("mei", ("10:00", "02:00"))],
+)
+def test_hidden_words_stay_hidden_when_a_chat_is_imported_again(bot, settle, hide, user_id, change):
+    record = apply("conversations", ILL)
+    settle()
+    hide(Memory.objects.get(content__contains="asthma"), actor=OPERATOR)
+
+    for _ in range(2):
+        undo(record)
+        record = apply("conversations", ILL.replace(*change))
+        settle()
+
+        assert active() == ["I live in Porto."]
+        assert "asthma" not in str(found(bot, "asthma, Porto", user_id))
+
+
+def test_words_that_a_later_chat_asked_to_forget_stay_forgotten(bot, say, settle):
+    record = apply("conversations", ILL)
+    say("mei", "later", "Please forget that I have asthma.")
+    settle()
+    assert active() == ["I live in Porto."]
+
+    undo(record)
+    load("conversations", ILL)
+    settle()
+
+    assert active() == ["I live in Porto."]
+
+
+def test_the_same_words_of_another_customer_or_of_a_later_day_are_not_hidden(settle, tenant):
+    record = apply("conversations", ILL)
+    settle()
+    delete_memory(Memory.objects.get(content__contains="asthma"), actor=OPERATOR)
+    undo(record)
+
+    rows = f"li,s,user,I have asthma.,2025-04-01\nmei,t,user,I have asthma.,{now().isoformat()}"
+    load("conversations", CHAT + rows)
+    settle()
+
+    assert active() == ["I have asthma."] * 2
+
+
+@pytest.mark.parametrize("undone", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "model", "delete"),
+    [("memories", Memory, delete_memory), ("triples", Triple, delete_triple)],
+)
+def test_a_deleted_row_is_not_imported_again(tenant, kind, model, delete, undone):
+    record = apply(kind, FILES[kind])
+    delete(model.objects.get(end_user__external_id="mei"), actor=OPERATOR)
+    if undone:
+        undo(record)
+
+    assert plan(kind, FILES[kind]).findings.notes[-1].endswith("stay out: 1. See Row 2.")
+    load(kind, FILES[kind])
+
+    assert model.objects.count() == len(FILES[kind].splitlines()) - 2
+
+
+def test_a_deleted_memory_is_taken_if_it_was_said_again(tenant):
+    load("memories", "user,content\nmei,Tea")
+    delete_memory(Memory.objects.get(), actor=OPERATOR)
+    assert load("memories", f"user,content,date\nmei,Tea,{now().isoformat()}") == 1
 
 
 def test_a_hold_on_one_customer_keeps_all_of_it(tenant):
