@@ -16,6 +16,7 @@ NO_SECRET = (
     r"|eject\w*|area|postal|location) )pins?"
     r"|pins? (?:\w+ )?(?:bent|broke|broken|snapped|loose|rusty|stuck|fell|badge|connector|cable)"
     r"|(?:deliver|ship|address|area|postal)\w*[^.?!\n]{0,40}pin ?code"
+    r"|pin ?code(?=[^.?!\n]{0,40}\b(?:deliver|ship|serviceab|address|area))"
     rf"|(?:default|factory) (?:\w+ )?(?:{_PASSWORD}|{_PIN})"
     rf"|(?:{_PASSWORD}) (?:reset(?! to| code)|manager|link|rules?|policy|field|page|screen|hint)"
 )
@@ -112,6 +113,7 @@ _THINGS = (
 OTHER_BEFORE = (
     rf"\b(?:{_THINGS})s?\.?(?: is| was|'s)?[ :=#]*$|[$€£¥#] ?$"
     rf"|\b(?:{_THINGS})s:? (?:\S*\d(?:,| and| or) )+$|\bwhere(?: is|'?s) $"
+    r"|\b(?:paid|pay(?:ing)?|charged|spent|costs?) $"
     r"|\b(?:text|sms|message|comes?|came|sen[dt](?: it)?) (?:from|to) $"
     r"|\b(?:ending|ends|last four|last 4)(?: in| with| is| are)?[ :]*$"
     r"|\b(?:my|your|our|the) (?:\w+ )?(?!one |new |old |other |text )\w+ (?:is|was) $"
@@ -135,7 +137,7 @@ ASKS = rf"{_ASK}(?:(?!reset|forg[eo]t|chang)[^.?!\n]){{0,60}}$"  # Right before 
 ASKS_BEHIND = r"(?:,? please)?\?|,? please\b|[^.?!\n]{0,20}\b(?:sent|on its way)\b"
 WARNS = r"\b(?:never|not|don't|won't)\b[^.,?!\n]{0,40}$"
 ASKS_OTHER = (
-    rf"{_ASK}[^.?!\n]{{0,20}}\b(?:your|the) (?:\w+ )?(?:{_THINGS}|address|birth)\b(?<! code)"
+    rf"{_ASK}[^.?!\n]{{0,20}}\b(?:your|the) (?:\w+ )?(?:{_THINGS}|address|date)\b(?<! code)"
     r"|\b(?:last|first) \w+ digits of (?:your|the) (?!card|back|pin|pass|code)"
     r"|\b(?:zip|post|postal|error|promo) ?code\?"
 )

@@ -82,6 +82,8 @@ def stored(turns):
         "<Qx7788aa>这个密码登不上",
         # Measures, and the numbers of another sentence.
         "bot: Your password must be 8-20 characters.",
+        "支付密码输完扣了2999",
+        "My PIN code is 560034, do you deliver there?",
         "pin 13 on the board reads 3300 mV",
         "After entering my password I get 0x80070005",
         "Where is the CVV on an Amex? I'm paying 350",
@@ -107,6 +109,7 @@ def stored(turns):
         "bot: 请勿透露密码。请问订单后六位是？ | 390127",
         "bot: 密码已重置，还有其他问题吗？ | Mate60有货吗",
         "I can't get the code | bot: What are the last 4 digits of your phone? | 8832",
+        "I lost my PIN | bot: Can you confirm your date of birth? | 19870312",
         "bot: 请提供验证码 | 收不到 | bot: 那您的学号是？ | 20190312",
     ],
 )
