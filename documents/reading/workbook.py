@@ -35,6 +35,8 @@ _NOT_READ = {
     re.compile(r"xl/(charts|embeddings)/."): Omission.EMBEDDED_OBJECTS,
     re.compile(r"xl/(comments|threadedComments/)"): Omission.COMMENTS,
 }
+# An id's format, such as 000000 or "C"0000. LibreOffice puts the language before it.
+_PADDED = re.compile(r'(?:\[[^]]*]|"[^"]*"|\\.)*00+')
 
 
 class Workbook:
@@ -128,6 +130,6 @@ def _typed(cell: Any) -> Any:
         value = int(value) if value == int(value) else value
         if cell.number_format.endswith("%"):
             return f"{value * 100:.12g}%"
-        if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
-            return f"{value:0{len(cell.number_format)}}"
+        if isinstance(value, int) and _PADDED.fullmatch(cell.number_format):
+            return shown(value, cell.number_format)
     return value

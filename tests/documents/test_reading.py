@@ -17,7 +17,7 @@ from documents.reading.chunking import CHUNK_BYTES, cut
 from documents.reading.limits import Unreadable
 from documents.reading.sections import Section
 from documents.reading.tables import Table
-from tests.documents.conftest import FILES, paragraphs, read, reading, rows_of
+from tests.documents.conftest import FILES, paragraphs, read, reading, rows_of, text_of
 
 
 def typeset(paragraphs, scanned=()):
@@ -69,6 +69,12 @@ def test_a_chinese_line_that_is_drawn_a_font_at_a_time_is_read_in_order():
     # A PDF does not record whether the gap beside a Chinese character was typed.
     assert passage.content.replace(" ", "") == "“金卡会员”可以——在App里——申请KettleK2的“以旧换新”。"
     assert "Kettle K2" in passage.content
+
+
+def test_chinese_in_a_font_that_claims_twice_its_height_keeps_its_lines_apart():
+    text = text_of((FILES / "tall-font.pdf").read_bytes(), "pdf").replace(" ", "")
+    assert "☒同意☐不同意\n退款将在收到商品" in text
+    assert "10m²。¹" in text
 
 
 def test_markdown_is_cut_at_headings_but_not_inside_code():

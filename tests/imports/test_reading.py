@@ -273,6 +273,15 @@ def test_a_workbooks_cells_are_read_as_they_are_shown():
     ]
 
 
+@pytest.mark.parametrize(("format", "id"), [("[$-804]000000", "000731"), ('"C"0000', "C0731")])
+def test_an_id_has_the_zeros_and_letters_that_its_format_shows(format, id):
+    def style(sheet):
+        sheet["A2"].number_format = format
+
+    [row], _ = read(workbook(HEADER, [731, "Tea"], change=style))
+    assert row.user_id == id
+
+
 @pytest.mark.parametrize("id", [110101199003071234, 1.5, datetime.fromisoformat("2024-01-02")])
 def test_an_id_that_a_workbook_cannot_have_kept_is_an_error(id):
     assert "Format the column as text" in only_fault(workbook(HEADER, [id, "Tea"])).message

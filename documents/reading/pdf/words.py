@@ -19,12 +19,14 @@ HYPHEN = "\ufffe"
 _WORD = re.compile(
     rf"(\s*+)(?:[A-Za-z]++{HYPHEN}?|[\ud800-\udbff][\udc00-\udfff]|([0-9][0-9.,]*[0-9])|\S)"
 )
+TALL = 1.5  # In widths of a Chinese character.
 _SHIFTABLE = re.compile(r"[+−=()-]|\d{1,3}|[A-Za-z]{1,3}")
 
 
 class TextLayer:
     def __init__(self, layer: pdfium.PdfTextPage) -> None:
         self._layer, self._rect = layer.raw, raw.FS_RECTF()
+        self._trimmed: dict[tuple[float, float], tuple[float, float]] = {}
         self.text = _characters(layer)
         step = len(self.text) // 20 + 1
         sample = [found.start() for found in re.finditer(r"\S", self.text[::step])]
@@ -84,11 +86,22 @@ class TextLayer:
                 return Box(text, left, bottom, rect.right, top)
             left, bottom = min(left, rect.left), min(bottom, rect.bottom)
             right, top = max(right, rect.right), max(top, rect.top)
-        elif "\uf000" <= text <= "\uf0ff":
+        elif top - bottom > TALL * (right - left) and text >= "\u3000" and self.turn.across == 1:
+            bottom, top = self._trim(text, first, right - left, bottom, top)
+        if "\uf000" <= text <= "\uf0ff":
             font = ctypes.create_string_buffer(200)
             raw.FPDFText_GetFontInfo(self._layer, first, font, len(font), None)
             text = symbol(font.value.decode(errors="ignore"), ord(text)) or text
         return self.turn.box(text, left, bottom, right, top)
+
+    def _trim(
+        self, character: str, index: int, width: float, bottom: float, top: float
+    ) -> tuple[float, float]:
+        """Chinese is square, but Noto's fonts claim twice the height, and so the next line too."""
+        if (bottom, top) not in self._trimmed and "\u4e00" <= character <= "\u9fff":
+            baseline = self._baseline(index)
+            self._trimmed[bottom, top] = baseline - 0.2 * width, baseline + 0.9 * width
+        return self._trimmed.get((bottom, top), (bottom, top))
 
     def _shifted(self, word: Box, index: int, base: Box, base_index: int, last: Box) -> Box | None:
         """The word as a superscript or subscript of `base`, if it is one."""
