@@ -75,6 +75,8 @@ def open_turn(
     sent = as_logged(masked(chat, after=said), logged)
 
     new, replaced = align(logged, list(map(Key.of, sent)), compacted=compacted)
+    if new and sent[new[0]]["role"] == "user":
+        new = [*_standing_again(session, logged, sent[: new[0]]), *new]
     doubt = doubt_about(session, logged, sent, new, [body.get("created_at") for body in chat])
     if replaced and not end_user.on_hold:
         gone = {log[n].id for n in replaced}
@@ -118,6 +120,16 @@ def close_turn(turn: OpenTurn, reply: Body | None) -> None:
 def query_of(bodies: Sequence[Body]) -> str:
     """The customer's last run of messages."""
     return "\n".join(text_of(b) for b in bodies[_turn_start(bodies) :] if b["role"] == "user")
+
+
+def _standing_again(session: Session, logged: list[Key], history: list[Body]) -> list[int]:
+    """Questions that were hidden as edited, which the client turns out to have kept."""
+    lacking = {Key.of(body): n for n, body in enumerate(history) if body["role"] == "user"}
+    if not (unknown := lacking.keys() - set(logged)):
+        return []
+    hidden = session.messages.filter(redaction__isnull=False, redaction__body__isnull=True)
+    kept = unknown & set(map(Key.of, hidden.values_list("body", flat=True)))
+    return sorted(lacking[key] for key in kept)
 
 
 def _from_log(turn: OpenTurn, log: list[Logged], chat: Sequence[Body]) -> OpenTurn:

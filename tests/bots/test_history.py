@@ -19,6 +19,7 @@ from tests.bots.chatting import (
     events,
     forwarded,
     log,
+    respond,
     result,
     streamed,
     user,
@@ -59,6 +60,21 @@ def test_a_second_message_during_the_first_answer_keeps_both(bot, model):
 
     said = [peanuts["content"], shrimp["content"], "Hello.", "Noted."]
     assert log() == ["hi", "Hello.", *said, "Bye", "Hello."]
+
+
+def test_a_message_that_was_taken_for_an_edit_returns_if_the_client_has_kept_it(bot, model):
+    peanuts, shrimp = user("I am allergic to peanuts"), user("I am allergic to shrimp")
+    for messages in (START[:1], [*START, peanuts], [*START, shrimp]):
+        ok(chat(bot, *messages))
+    assert peanuts["content"] not in log()
+
+    history = [*START, peanuts, START[1], shrimp, START[1]]
+    for words in ("Any snacks?", "Bye"):
+        ok(chat(bot, *history, user(words)))
+        history += [user(words), START[1]]
+
+    said = [words for words in log() if words != "Hello."]
+    assert said == ["hi", shrimp["content"], peanuts["content"], "Any snacks?", "Bye"]
 
 
 @pytest.mark.parametrize("role", ["system", "user", "assistant"])
@@ -176,6 +192,13 @@ def test_messages_that_are_dated_after_a_removal_are_all_kept(bot, model, remove
 
     assert log(session_id) == ["Never phone me.", "Where is A7731?", "Hello."]
     assert forwarded(model)[-2:] == [PHONE, PARCEL]
+
+
+def test_the_input_of_a_response_may_be_dated_too(bot, model, remove):
+    ok(chat(bot, SECRET))
+    remove()
+    ok(respond(bot, [SECRET, PHONE | {"created_at": time.time()}, PARCEL]))
+    assert log() == ["Never phone me.", "Where is A7731?", "Hello."]
 
 
 def test_a_time_that_cannot_be_read_dates_nothing(bot, model, remove):

@@ -87,6 +87,7 @@ def _messages(items: str | list[Body], user_id: str | None) -> list[Body]:
         match {"type": "message" if "role" in item else "item_reference"} | _given(item):
             case {"type": "message", "role": role, "content": content} if role in SPEAKERS:
                 message = {"role": role, "content": _content(content, field)}
+                message |= _given({"created_at": item.get("created_at")})
                 if role == "assistant" and is_replying and "tool_calls" in messages[-1]:
                     messages[-1]["content"] = joined([messages[-1], message])
                 else:
