@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from compliance.models import DeletionRequest, LegalHold, PersonRecord
+from compliance.models import DeletionRequest, ImportTrace, LegalHold, PersonRecord
 from conversations.models import FailedBatch, Message, Redaction, Session
 from memory.models import Alias, Citation, Conflict, Memory, Triple
 from search.models import Entry
@@ -32,6 +32,7 @@ ERASED = {
     "conflicts": Table(Conflict),
     "triples": Table(Triple),
     "aliases": Table(Alias),
+    "import_traces": Table(ImportTrace),
     "search_entries": Table(Entry),
 }
 PERSON = Table(EndUser, "id")

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from tenants.models import Regime, TenantModel
+from tenants.models import EndUser, Regime, SameTenant, TenantModel
 
 MAX_REASON = 2000
 
@@ -134,3 +134,21 @@ class Import(TenantModel):
     def keep_values(self, row: TenantModel, names: Iterable[str]) -> None:
         values = {name: getattr(row, name) for name in names}
         self.earlier_values[str(row.id)] = json.loads(json.dumps(values, default=str))
+
+
+class ImportTrace(TenantModel):
+    """A hash of a customer's imported words, by which they are known once they are deleted."""
+
+    class Kind(models.TextChoices):
+        MEMORY = "memory"
+        TRIPLE = "triple"
+        CLAUSE = "clause"  # One that was hidden in a message when its import was undone.
+
+    end_user = models.ForeignKey(EndUser, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=16, choices=Kind)
+    fingerprint = models.UUIDField(db_index=True)
+    said_at = models.DateTimeField(null=True, db_index=True)  # Of a clause's message.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [SameTenant("end_user")]

@@ -72,6 +72,7 @@ WORDS = ACTIONS | {
     "conflicts": _("Conflicts"),
     "triples": _("Triples"),
     "aliases": _("Aliases"),
+    "import_traces": _("Traces of imports"),
     "search_entries": _("Search entries"),
     "vectors": _("Search vectors"),
     # The other parts of a context.

@@ -7,6 +7,7 @@ from io import StringIO
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from compliance.models import ImportTrace
 from conversations.log import append_messages
 from conversations.models import FailedBatch, Redaction
 from memory.actions import remember_all
@@ -31,6 +32,7 @@ def populate(user_id, marker="KX-4471"):
         end_user=person, alias="box", entity=marker, alias_key="box", entity_key="k"
     )
     Redaction.objects.create(message=thanks, body={"role": "user", "content": marker})
+    ImportTrace.objects.create(end_user=person, kind="memory", fingerprint=first)
     FailedBatch.objects.create(
         session=session, work="summary", after=0, through=1, error="Cut off."
     )
