@@ -1,0 +1,1 @@
+"""Telling a tenant's other systems what has happened."""
