@@ -4,8 +4,10 @@ from threading import BoundedSemaphore
 from django.conf import settings
 
 from conversations import llm, scheduling
-from conversations.jobs import conflicts, sessions
+from conversations.jobs import conflicts, parking, sessions
 from tenants.background import enqueue, register, tenant_task
+from tenants.lanes import run_in_lane
+from tenants.scope import current_tenant
 
 _model_slots = BoundedSemaphore(settings.LLM_CONCURRENCY)
 
@@ -21,22 +23,32 @@ def catch_up(session_id: str) -> None:
 
 @tenant_task
 def settle_conflict(conflict_id: str) -> None:
-    _in_a_model_slot(lambda: conflicts.settle(conflict_id))
+    if obstacle := llm.obstacle():
+        parking.park(conflicts.due(), obstacle)
+    else:
+        _in_a_model_slot(lambda: conflicts.settle(conflict_id))
 
 
 def _in_a_model_slot(attempt: Callable[[], bool]) -> None:
     """Keep a slow model from taking every thread. Work that is turned away is still owed."""
-    if not _model_slots.acquire(blocking=False):
-        return
-    try:
-        worked = attempt()
-    finally:
-        _model_slots.release()
-    if worked:  # Offer the slot at once. The work that has been due longest may be under way.
-        scheduling.sweep(limit=settings.LLM_CONCURRENCY + 1)
-        conflicts.sweep(limit=settings.LLM_CONCURRENCY + 1)
+    if current_tenant().has_own_model:  # The slots are for the operator's, which tenants share.
+        run_in_lane("model", attempt, then=_offer_slot, width=settings.LLM_CONCURRENCY)
+    elif _model_slots.acquire(blocking=False):
+        try:
+            worked = attempt()
+        finally:
+            _model_slots.release()
+        if worked:
+            _offer_slot()
 
 
+def _offer_slot() -> None:
+    """To more than one, since the work that has been due longest may be under way."""
+    scheduling.sweep(limit=settings.LLM_CONCURRENCY + 1)
+    conflicts.sweep(limit=settings.LLM_CONCURRENCY + 1)
+
+
+register("parked", sweep=parking.resume, due=[parking.parked_sessions, parking.parked_conflicts])
 register(
     "sessions",
     sweep=scheduling.sweep,

@@ -23,6 +23,7 @@ from openai import (
 )
 
 from search.hanging_up import hang_up_with_the_client
+from tenants.dialling import guarded_client
 
 __all__ = [
     "APIConnectionError",
@@ -39,8 +40,11 @@ __all__ = [
 ]
 
 
-def connect(base_url: str, api_key: str, timeout: float) -> OpenAI:
-    """A client that knows only what it is given here, and leaves retrying to its caller."""
+def connect(base_url: str, api_key: str, timeout: float, *, guarded: bool = False) -> OpenAI:
+    """A client that knows only what it is given here, and leaves retrying to its caller.
+
+    An address that a tenant gave must be `guarded`.
+    """
     # The SDK adds keys, organisations and headers from these variables to its requests, and has
     # no switch to stop it. They were meant for another program, and perhaps another server.
     for name in list(os.environ):
@@ -49,6 +53,7 @@ def connect(base_url: str, api_key: str, timeout: float) -> OpenAI:
     # Azure shows a deployment's address with its route and a query, and has a header for its key.
     address, _, query = base_url.partition("?")
     parameters = dict(parse_qsl(query))
+    http_client = guarded_client if guarded else DefaultHttpxClient
     return OpenAI(
         base_url=re.sub("/(chat/completions|embeddings)/?$", "", address),
         default_query=parameters,
@@ -56,7 +61,7 @@ def connect(base_url: str, api_key: str, timeout: float) -> OpenAI:
         api_key=api_key or "none",  # The SDK insists on a key, and local servers ignore it.
         timeout=timeout,
         max_retries=0,
-        http_client=DefaultHttpxClient(event_hooks={"request": [hang_up_with_the_client]}),
+        http_client=http_client(event_hooks={"request": [hang_up_with_the_client]}),
     )
 
 

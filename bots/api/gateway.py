@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
-from django.conf import settings
 from django.http import StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from rest_framework import serializers
@@ -24,10 +23,14 @@ from tenants.api.base import BOTS, TenantView, route
 from tenants.api.errors import Unavailable
 from tenants.api.fields import ExternalId
 from tenants.api.schema import example
-from tenants.text import map_strings, storable
+from tenants.text import storable
 
 MAX_HISTORY = 5000
 ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+OBSTACLES = {
+    llm.Obstacle.TOKENS_SPENT: (429, "insufficient_quota"),  # As OpenAI says it.
+    llm.Obstacle.KEY_LOST: (503, "model_key_lost"),
+}
 
 
 class MemoryOptions(ContextOptions):
@@ -103,6 +106,10 @@ class GatewayView(TenantView):
             status, body = model_error(error)
             pause = {"Retry-After": f"{error.retry_after:g}"} if error.retry_after else {}
             return Response(body, status, headers=pause)
+        if isinstance(error, completion.Obstructed):
+            status, code = OBSTACLES[error.obstacle]
+            body = _error(status, error.obstacle.value, None, code)
+            return Response(body, status, headers={"X-Should-Retry": "false"})  # For OpenAI's SDK.
         if isinstance(error, completion.UnknownModel):
             error = NotFound({"model": str(error)}, "model_not_found")
         response = super().handle_exception(error)
@@ -156,8 +163,8 @@ def event_stream(call: completion.Call, events: Generator[str, None, None]) -> H
 def require_model() -> None:
     if not llm.configured():
         raise Unavailable(
-            "No language model is configured. Set JIDE_LLM_BASE_URL, JIDE_LLM_MODEL and, "
-            "if it needs one, JIDE_LLM_API_KEY."
+            "No language model is configured. Give this tenant one with PUT settings/model, or "
+            "set JIDE_LLM_BASE_URL, JIDE_LLM_MODEL and, if it needs one, JIDE_LLM_API_KEY."
         )
 
 
@@ -174,15 +181,14 @@ def _events(call: completion.Call) -> Generator[str, None, None]:
 
 
 def model_error(error: ModelError) -> tuple[int, dict[str, Any]]:
-    """The model's own status and reason, unless they are about the operator's key or network."""
+    """The model's own status and reason, unless they are about its key or the network."""
     if error.status is None or error.status < 400 or error.status in (401, 402, 403, 407):
         return 502, _error(502, str(error), None, "upstream_error")
     said = {name: value for name, value in error.said.items() if isinstance(value, str)}
     body = _error(
         error.status, said.get("message", str(error)), said.get("param"), said.get("code")
     )
-    key = settings.LLM_API_KEY
-    return error.status, map_strings(lambda text: text.replace(key, "***") if key else text, body)
+    return error.status, body
 
 
 def _error(status: int, message: str, param: str | None, code: str | None) -> dict[str, Any]:

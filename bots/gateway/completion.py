@@ -5,13 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.conf import settings
-
 from bots.gateway.reply import Reply
 from bots.gateway.sessions import find_session
 from bots.gateway.turn import OpenTurn, close_turn, open_turn, query_of
 from conversations import llm
 from conversations.llm.errors import ModelError, Remedy
+from conversations.llm.providers import current_provider
 from conversations.log import masked
 from conversations.turns import PROMPT_ROLES, Body, joined, text_of, tokens_of
 from recall.context import ContextRequest, SessionState, build_context, recall_ahead
@@ -25,6 +24,11 @@ USAGE = "gateway"
 
 class UnknownModel(Exception):
     pass
+
+
+class Obstructed(Exception):
+    def __init__(self, obstacle: llm.Obstacle) -> None:
+        self.obstacle = obstacle
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class Call:
 def prepare(whose: Whose, request: dict[str, Any]) -> Call:
     """Record the client's turn, and make the model's request."""
     take_seat()  # Before anything is stored.
+    if obstacle := llm.obstacle():
+        raise Obstructed(obstacle)
     model = _allowed_model(request.get("model"))
     prompts = _for_model([body for body in request["messages"] if body["role"] in PROMPT_ROLES])
     chat = [body for body in request["messages"] if body["role"] not in PROMPT_ROLES]
@@ -107,7 +113,8 @@ def stream(call: Call) -> Generator[dict[str, Any], None, None]:
 
 
 def offered_models() -> list[str]:
-    return list(dict.fromkeys([settings.LLM_MODEL, *settings.GATEWAY_MODELS]))
+    provider = current_provider()
+    return list(dict.fromkeys([provider.model, *provider.other_models]))
 
 
 def _record_and_recall(
@@ -181,8 +188,9 @@ def _count(call: Call) -> None:
 
 def _allowed_model(name: str | None) -> str:
     """Unless the operator has listed models, every request goes to the configured one."""
-    if not settings.GATEWAY_MODELS or not name:
-        return settings.LLM_MODEL
+    provider = current_provider()
+    if not provider.other_models or not name:
+        return provider.model
     if name not in (allowed := offered_models()):
         raise UnknownModel(f"This model is not allowed. Use one of: {', '.join(allowed)}.")
     return name

@@ -16,6 +16,7 @@ from conversations.deletion.actions import forget_words
 from conversations.deletion.redaction import redact_late_answer
 from conversations.extraction.requests import asked_to_forget
 from conversations.extraction.with_model import Extraction, extract
+from conversations.jobs.parking import park
 from conversations.llm.attempts import Overtaken, next_attempt, unchanged, worth_retrying
 from conversations.llm.errors import ModelError
 from conversations.llm.transcript import TURN_OVERHEAD, Failure
@@ -44,7 +45,10 @@ def advance(session_id: str) -> bool:
         if not free or (session := _begin(session_id)) is None:
             return False
         try:
-            _next_batch(session)
+            if obstacle := llm.obstacle():
+                _set_aside(session, obstacle)
+            else:
+                _next_batch(session)
         except Overtaken:
             _rows(session).update(attempts=0, due_at=timezone.now())
         except ModelError as error:
@@ -70,6 +74,17 @@ def _begin(session_id: str) -> Session | None:
     return session
 
 
+def _set_aside(session: Session, obstacle: llm.Obstacle) -> None:
+    """The wait may be weeks, so requests to forget are obeyed now. A new message ends it early."""
+    for after in range(session.extracted_through, session.last_position, BATCH_MESSAGES):
+        _obey_requests(session, after, min(after + BATCH_MESSAGES, session.last_position))
+    cut = session.messages.filter(role="user", redaction__isnull=False)
+    for request in cut.filter(position__gt=session.extracted_through).only("session", "position"):
+        with unchanged(session.end_user):
+            redact_late_answer(session, request.position)
+    park(_rows(session).filter(last_position=session.last_position), obstacle)
+
+
 def _next_batch(session: Session) -> None:
     if failed := session.failed_batches.filter(requeued=True).order_by("after").first():
         with _extract_and_record(session, failed.after, failed.through):
@@ -89,18 +104,7 @@ def _next_batch(session: Session) -> None:
 def _extract_and_record(session: Session, after: int, through: int) -> Iterator[None]:
     """Remember what these turns say, in one transaction with the caller's record of that."""
     end_user = session.end_user
-    if session.trimmed:
-        with unchanged(end_user):
-            redact_late_answer(session, after)
-    turns = Reader(end_user.id).turns(session.id, after, through)
-    # A request to forget is obeyed first, so that it waits for no model.
-    if asked := asked_to_forget(session, turns):
-        with unchanged(end_user):
-            forget_words(end_user, asked, actor=SYSTEM)
-            end_user.refresh_from_db()
-        turns = Reader(end_user.id).turns(session.id, after, through)
-    requests = [words for each in asked.requests.values() for words in each]
-
+    turns, requests = _obey_requests(session, after, through)
     found, failures = _or_give_up(
         session, turns, lambda: extract(session, turns, requests), Extraction
     )
@@ -115,6 +119,21 @@ def _extract_and_record(session: Session, after: int, through: int) -> Iterator[
             session.refresh_from_db()  # Its summary may have been rewound.
         _note_failures(session, FailedBatch.Work.EXTRACTION, failures)
         yield
+
+
+def _obey_requests(session: Session, after: int, through: int) -> tuple[list[Turn], list[str]]:
+    """Requests to forget come first, and wait for no model. Returns what is left, and them."""
+    end_user = session.end_user
+    if session.trimmed:
+        with unchanged(end_user):
+            redact_late_answer(session, after)
+    turns = Reader(end_user.id).turns(session.id, after, through)
+    if asked := asked_to_forget(session, turns):
+        with unchanged(end_user):
+            forget_words(end_user, asked, actor=SYSTEM)
+            end_user.refresh_from_db()
+        turns = Reader(end_user.id).turns(session.id, after, through)
+    return turns, [words for each in asked.requests.values() for words in each]
 
 
 def _summarize(session: Session) -> None:

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from django.conf import settings
 
 from search.openai_client import APIConnectionError, APIError, APIStatusError, APITimeoutError
+from tenants.text import map_strings
 from tenants.visits import current_visit
 
 
@@ -36,6 +37,17 @@ class ModelError(Exception):
         # The server's own error object: for the gateway's caller alone, never to store or log.
         self.said = said if isinstance(said, dict) else {"message": said}
 
+    def hide(self, key: str) -> None:
+        self.said = map_strings(lambda text: text.replace(key, "***"), self.said)
+
+    def reword_for_tenant(self) -> None:
+        """Name the fields of a tenant's own model, and drop advice that it cannot follow."""
+        reason = re.sub(
+            r"JIDE_LLM_\w+", lambda name: TENANTS_TERMS.get(name[0], name[0]), str(self)
+        )
+        sentences = re.split(r"(?<=\.) ", reason)
+        self.args = (" ".join(each for each in sentences if "JIDE_LLM_" not in each),)
+
 
 # Servers share no codes, and few statuses mean one thing, so their words decide. Zhipu's are in
 # Chinese, and its numbers stand for them.
@@ -52,6 +64,13 @@ FILTERED = re.compile(
     r"|prohibited_content|moderation|flagged|'code': '?1301\b"
 )
 SHORTEN = "The prompt was too long: lower JIDE_LLM_CONTEXT_TOKENS.", Remedy.SHRINK
+TENANTS_TERMS = {
+    "JIDE_LLM_API_KEY": "the model's key",
+    "JIDE_LLM_BASE_URL": "the model's base URL",
+    "JIDE_LLM_CONTEXT_TOKENS": "the model's context size",
+    "JIDE_LLM_MODEL": "the model's name",
+    "JIDE_LLM_TIMEOUT": "the time allowed",
+}
 PARAMETERS = {
     "temperature": "Change or unset JIDE_LLM_TEMPERATURE.",
     "max_tokens": "Change JIDE_LLM_MAX_TOKENS_PARAMETER or JIDE_LLM_MAX_TOKENS.",
@@ -99,6 +118,8 @@ def _diagnose(status: int, said: str, *, bids_wait: bool) -> tuple[str, Remedy]:
     # One request may be more than a whole minute's allowance, and some local servers give a 500.
     if status == 413 or "request too large" in said or OVER_CONTEXT.search(said):
         return SHORTEN
+    if 300 <= status < 400:
+        return "Give the address that it redirects to as JIDE_LLM_BASE_URL.", Remedy.RECONFIGURE
     if status in (408, 409, 429) or status >= 500:
         return "It is busy or out of order.", Remedy.WAIT
     if status != 401 and (objection := _objection(said)):

@@ -34,7 +34,7 @@ def rewrite_query(query: str, turns: Sequence[Turn]) -> str:
     """The query made whole from the latest turns, or as it was if the model cannot help."""
     recent = [turn for turn in turns if turn.text][-RECENT_TURNS:]
     messages = [each | {"text": _excerpt(each["text"])} for each in map(shown, recent)]
-    if not (llm.configured() and messages):
+    if not (llm.configured() and messages) or llm.obstacle():
         return query
     try:
         reply = llm.ask(

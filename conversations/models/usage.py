@@ -1,7 +1,12 @@
+from datetime import UTC, datetime
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from tenants.models import TenantModel
+
+# When work is due that waits for the tenant to be allowed its model again, however long that takes.
+PARKED = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 class ModelUsage(TenantModel):

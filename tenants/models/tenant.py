@@ -2,6 +2,7 @@ import secrets
 import uuid
 from zoneinfo import ZoneInfo, available_timezones
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from tenants.models.policy import RetentionPolicy
 
 MIN_WINDOW, MAX_WINDOW = 200, 1_000_000
+MIN_CONTEXT, DEFAULT_CONTEXT, MAX_CONTEXT = 4000, 16_000, 10_000_000
 
 
 def validate_time_zone(name: str) -> None:
@@ -48,6 +50,16 @@ class Tenant(RetentionPolicy):
     # SECRET_KEY, so that receipts can still be found after that secret is rotated.
     hash_key = models.CharField(max_length=64, default=secrets.token_hex, editable=False)
 
+    # Its own language model, if it has one. Every request loads these with its key, at no cost.
+    model_base_url = models.TextField(blank=True, editable=False)
+    model_name = models.CharField(max_length=255, blank=True, editable=False)
+    model_key = models.TextField(blank=True, editable=False)  # Sealed.
+    model_context_tokens = models.PositiveIntegerField(default=DEFAULT_CONTEXT, editable=False)
+    # The operator's limit, on whichever model the tenant uses. Empty means none.
+    monthly_tokens = models.PositiveBigIntegerField(
+        _("model tokens a month"), null=True, blank=True
+    )
+
     class Meta:
         verbose_name = _("tenant")
         verbose_name_plural = _("tenants")
@@ -58,3 +70,11 @@ class Tenant(RetentionPolicy):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def has_own_model(self) -> bool:
+        return bool(self.model_base_url)
+
+    @property
+    def has_model(self) -> bool:
+        return self.has_own_model or settings.LLM_MODEL != "none"

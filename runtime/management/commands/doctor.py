@@ -9,22 +9,22 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from django.utils import timezone
 
-from conversations import llm
-from conversations.extraction.with_model import INSTRUCTIONS, Extracted
+from conversations.extraction.trial import SAMPLE, extract_sample
 from conversations.llm.errors import ModelError
+from conversations.llm.providers import operators_provider
 from runtime import probes
 from search.embedding import EmbeddingUnavailable, embedder
 from tenants.background import backlog
 from tenants.management.base import ActionCommand
 from tenants.models import Tenant
+from tenants.own_model import own_key
 from tenants.scope import tenant_scope
+from webhooks.models import Webhook
 
 LEAST_FREE_BYTES = 2**30
 LEAST_SECRET_LENGTH = 50
 LONGEST_SILENCE = timedelta(seconds=30)  # Sweeps come every few seconds.
-SAMPLE = "I am allergic to peanuts."
 
 
 class Command(ActionCommand):
@@ -39,8 +39,9 @@ class Command(ActionCommand):
         if answering["postgres"] and self.report("migrations", _migrations):
             self.report("worker", _worker)
             self.report("background work", _background_work)
+            self.report("tenants' secrets", _secrets)
         self.try_out("embedding model", _embedding)
-        if llm.configured():
+        if settings.LLM_MODEL != "none":
             self.try_out("language model", _extraction)
         if self.faults:
             raise CommandError(f"Checks that failed: {self.faults}.")
@@ -111,12 +112,25 @@ def _worker() -> str | None:
 
 
 def _background_work() -> str | None:
-    failing = []
+    failing = _tenants_where(lambda: backlog().failed > 0)
+    return f"Some work has failed in {failing}: see the admin." if failing else None
+
+
+def _secrets() -> str | None:
+    lost = _tenants_where(
+        lambda: own_key() is None or any(each.secret is None for each in Webhook.objects.all())
+    )
+    advice = "put back the earlier JIDE_SECRET_KEY, or have their admins set them again"
+    return f"Some of those of {lost} cannot be read: {advice}." if lost else None
+
+
+def _tenants_where(is_so: Callable[[], bool]) -> str:
+    names = []
     for tenant in Tenant.objects.all():
         with tenant_scope(tenant):
-            if backlog().failed:
-                failing.append(tenant.name)
-    return f"Some work has failed in {', '.join(failing)}: see the admin." if failing else None
+            if is_so():
+                names.append(tenant.name)
+    return ", ".join(names)
 
 
 def _embedding() -> str:
@@ -126,7 +140,6 @@ def _embedding() -> str:
 
 
 def _extraction() -> str:
-    said = {"date": f"{timezone.localdate():%Y-%m-%d %a}", "from": "customer", "text": SAMPLE}
-    found = llm.ask(Extracted, INSTRUCTIONS, {"known": [], "messages": [said]}, purpose=None)
+    found = extract_sample(provider=operators_provider())
     kept = "; ".join(f"{memory.content!r} ({memory.type})" for memory in found.memories)
     return f"from {SAMPLE!r} it would keep {kept or 'nothing, so it may be too weak a model'}"
