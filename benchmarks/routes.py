@@ -25,6 +25,7 @@ TIMED_ELSEWHERE = {
     "POST chat/completions",
     "POST responses",
     "GET models",
+    "POST settings/model/test",  # It takes as long as the model does.
 }
 
 
@@ -86,6 +87,7 @@ def _time_routes(bench: Bench, size: int) -> dict[str, float]:
             _conversations(watch, admin, name, said[::2])
             _knowledge(watch, admin, name, "\n\n".join(message["content"] for message in said))
             _settings_and_records(watch, admin, officer)
+            _outbound(watch, bench.client(bench.tenant(), Role.ADMIN))
         _deletions(watch, officer)
         if untimed := watch.untimed():
             raise EvaluationError(f"These routes are not timed: {', '.join(sorted(untimed))}")
@@ -173,6 +175,17 @@ def _settings_and_records(watch: Stopwatch, admin: Client, officer: Client) -> N
     for route in ("deletion-settings", "deletion-requests", "holds", "receipt-key"):
         watch.call(officer, f"GET {route}")
     admin.settle()
+
+
+def _outbound(watch: Stopwatch, admin: Client) -> None:
+    """In a tenant where nothing happens, so the address is never called."""
+    address = "https://nowhere.invalid"
+    watch.call(admin, "PUT settings/model", base_url=address, model="any", api_key="key")
+    webhook = watch.call(admin, "POST webhooks", url=address, events=["erasure.completed"])
+    for route in ("settings/model", "webhooks", "webhooks/{id}", "webhooks/{id}/deliveries"):
+        watch.call(admin, f"GET {route}", webhook)
+    for route in ("settings/model", "webhooks/{id}"):
+        watch.call(admin, f"DELETE {route}", webhook)
 
 
 def _deletions(watch: Stopwatch, officer: Client) -> None:

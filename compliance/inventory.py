@@ -75,6 +75,8 @@ KEPT = {
     "tenants_owedline": "It holds a line of the ledger, which names nobody, until that is written.",
     "tenants_ratewindow": _STAFF,
     "tenants_tenant": _TENANTS_OWN,
+    "webhooks_delivery": "Like the audit event that it tells of, it holds only our own ids.",
+    "webhooks_webhook": _TENANTS_OWN,
 }
 
 

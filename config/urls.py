@@ -9,6 +9,7 @@ APPS_WITH_ROUTES = [
     "memory",
     "documents",
     "compliance",
+    "webhooks",
     "tenants",
 ]
 

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from conversations.models import FailedBatch, Message, Session
+from conversations.models.usage import PARKED
 from conversations.quotable import may_ask_to_forget
 from conversations.turns import text_of
 from search.embedding.kinds import by_words
@@ -90,7 +91,7 @@ def refresh(session: Session) -> bool:
 
 def schedule(session: Session, *, requeued: bool = False) -> None:
     """Save the session, and call a worker if work has newly fallen due."""
-    if session.due_at is None and (requeued or is_owed(session)):
+    if session.due_at in (None, PARKED) and (requeued or is_owed(session)):
         session.due_at = timezone.now()
         enqueue(TASK, session.id)
     session.save()

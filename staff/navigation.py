@@ -33,6 +33,9 @@ MENU = [
         [
             ("retention", _("Retention policy"), "timer"),
             ("settings", _("Instructions and privacy"), "tune"),
+            ("model", _("Language model"), "smart_toy"),
+            ("webhooks_webhook_changelist", _("Webhooks"), "webhook"),
+            ("webhooks_delivery_changelist", _("Deliveries"), "outbox"),
             ("tenants_apikey_changelist", _("API keys"), "key"),
             ("tenants_membership_changelist", _("Members"), "badge"),
             ("tenants_tenant_changelist", _("Tenants"), "domain"),

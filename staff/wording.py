@@ -43,6 +43,9 @@ ACTIONS = {
     "memory.revised": _("Memory corrected"),
     "memory.superseded": _("Memory replaced"),
     "memory.viewed": _("Memory viewed"),
+    "model.removed": _("Own model removed"),
+    "model.set": _("Own model set"),
+    "model.tested": _("Own model tested"),
     "person.erased": _("Customer erased"),
     "person.exported": _("Customer exported"),
     "person.viewed": _("Customer viewed"),
@@ -56,6 +59,8 @@ ACTIONS = {
     "triple.created": _("Triple added"),
     "triple.deleted": _("Triple deleted"),
     "triple.viewed": _("Triple viewed"),
+    "webhook.created": _("Webhook added"),
+    "webhook.deleted": _("Webhook deleted"),
     "words.forgotten": _("Forgotten at the customer's request"),
     "work.retried": _("Failed work retried"),
 }
@@ -75,6 +80,7 @@ WORDS = ACTIONS | {
     "import_traces": _("Traces of imports"),
     "search_entries": _("Search entries"),
     "vectors": _("Search vectors"),
+    "deliveries": _("Deliveries"),
     # The other parts of a context.
     "standing": _("Standing constraints"),
     "pinned": _("Pinned"),
@@ -110,6 +116,7 @@ WORDS = ACTIONS | {
     "settling": _("Settling conflicts"),
     "rewriting": _("Rewriting questions"),
     "gateway": _("Chat gateway"),
+    "testing": _("Testing the model"),
     # The details of audit events.
     "account": _("Staff account"),
     "added": _("New passages"),

@@ -27,6 +27,7 @@ pytest_plugins = [
     "tests.support.services",
     "tests.support.live",
     "tests.support.model",
+    "tests.support.outbound",
     "tests.support.world",
 ]
 

@@ -40,6 +40,7 @@ def test_no_input_gives_a_500_or_a_reply_outside_the_schema(world, model, admin,
         "documents": ids["document"],
         "deletion-requests": ids["deletionrequest"],
         "holds": ids["legalhold"],
+        "webhooks": ids["webhook"],
     }
     operations = [result.ok() for result in schema.get_all_operations()]
     assert len(operations) > 50

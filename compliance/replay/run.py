@@ -9,7 +9,7 @@ from django.db import transaction
 from pydantic import ValidationError, validate_call
 
 from compliance.removal import delete_tenant
-from compliance.replay import access, people, rows
+from compliance.replay import access, outbound, people, rows
 from tenants import ledger
 from tenants.errors import Refused
 from tenants.ledger import Line
@@ -39,6 +39,9 @@ REPLAYS: dict[str, tuple[Callable[..., bool], str]] = {
     "member.changed": (access.change_role, "access"),
     "member.removed": (access.remove_member, "access"),
     "tenant.changed": (access.change_settings, "access"),
+    "model.set": (outbound.follow_model, "access"),
+    "model.removed": (outbound.follow_model, "access"),
+    "webhook.deleted": (outbound.delete_webhook, "access"),
 }
 _CHECKED = {action: validate_call(function) for action, (function, _) in REPLAYS.items()}
 

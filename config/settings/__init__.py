@@ -7,5 +7,6 @@ from config.settings.database import *  # noqa: F403
 from config.settings.embedding import *  # noqa: F403
 from config.settings.llm import *  # noqa: F403
 from config.settings.milvus import *  # noqa: F403
+from config.settings.outbound import *  # noqa: F403
 from config.settings.paths import *  # noqa: F403
 from config.settings.serving import *  # noqa: F403

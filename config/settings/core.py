@@ -32,6 +32,7 @@ PROJECT_APPS = [
     "documents",
     "memory",
     "search",
+    "webhooks",
     "tenants",
 ]
 INSTALLED_APPS = [

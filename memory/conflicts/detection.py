@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -23,6 +22,7 @@ from tenants import audit
 from tenants.audit import SYSTEM
 from tenants.holds import HELD
 from tenants.models import AuditEvent, EndUser
+from tenants.scope import current_tenant
 
 BATCH = 200
 NEIGHBOURS = 12
@@ -114,7 +114,7 @@ def _record(owner_id: UUID | None, compared: list[Memory], conflicts: set[Pair])
 def _flag(owner_id: UUID | None, pairs: list[Pair]) -> None:
     found = {(min(a.id, b.id), max(a.id, b.id)) for a, b in pairs}
     known = Conflict.objects.filter(first__in=[first for first, _ in found])
-    due_at = None if settings.LLM_MODEL == "none" else timezone.now()
+    due_at = timezone.now() if current_tenant().has_model else None
     conflicts = Conflict.objects.bulk_create(
         Conflict(end_user_id=owner_id, first_id=first, second_id=second, due_at=due_at)
         for first, second in found.difference(known.values_list("first", "second"))

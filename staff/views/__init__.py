@@ -15,9 +15,11 @@ from staff.views import (  # noqa: F401
     members,
     memories,
     memory_list,
+    own_model,
     playground,
     receipts,
     settings,
     tenants,
     trail,
+    webhooks,
 )

@@ -43,6 +43,7 @@ EXCUSED = {
     "tenants.ledger.write_owed": "Bookkeeping.",
     "tenants.removal.delete_rows": "Its callers are checked.",
     "tenants.removal.delete_tenant_rows": "`delete_tenant` writes the line.",
+    "webhooks.deliveries.clear_old": "Bookkeeping.",
 }
 DERIVED = ("search.", "compliance.replay.")  # The index follows Postgres, and a replay its line.
 # Audit events that only sound like a protection.

@@ -45,10 +45,13 @@ from tenants.actions import change_settings, create_key, revoke_key
 from tenants.audit import OPERATOR
 from tenants.errors import Refused
 from tenants.models import ApiKey, EndUser, Membership, Role, Tenant
+from tenants.own_model import remove_model, set_model
 from tenants.scope import current_tenant
 from tests.compliance.people import populate, run, tables_holding, then_restored
 from tests.imports.test_importing import apply
 from tests.support.chats import close, from_bot
+from webhooks.actions import create_webhook, delete_webhook
+from webhooks.models import Webhook
 
 pytestmark = pytest.mark.usefixtures("ledger_file")
 
@@ -97,6 +100,9 @@ DEEDS = {
     "member.changed": lambda: members.change_role(viewer(), Role.COMPLIANCE, **BY),
     "member.removed": lambda: members.remove_member(viewer(), **BY),
     "tenant.changed": lambda: change_settings(mask_contacts=True, task_days=None, **BY),
+    "model.set": lambda: set_model(base_url="https://new.test/v1", model="new", **BY),
+    "model.removed": lambda: remove_model(**BY),
+    "webhook.deleted": lambda: delete_webhook(Webhook.objects.get(), **BY),
 }
 
 
@@ -124,7 +130,7 @@ def state():
         Entry: ["item_id", "text"],
     }
     erased = [table.model for kind, table in inventory.ERASED.items() if kind != "redactions"]
-    columns = {model: ["id"] for model in (*erased, Document)} | columns
+    columns = {model: ["id"] for model in (*erased, Document, Webhook)} | columns
     found = {m: sorted(m.objects.values_list(*names), key=str) for m, names in columns.items()}
     keys = set(ApiKey.objects.filter(revoked_at=None))
     return found | {ApiKey: keys, Tenant: Tenant.objects.values().get(id=current_tenant().id)}
@@ -141,6 +147,8 @@ def test_what_was_done_after_the_backup_stands(action, account, ledger_file):
     put_document("faq", "Locker KX-4471", **BY), create_key(Role.BOT, **BY)
     members.add_member(account(), Role.VIEWER, **BY)
     apply("memories", "user_id,content\nli,Locker KX-4471")
+    set_model(base_url="https://old.test/v1", model="old", api_key="KX-4471", **BY)
+    create_webhook("https://crm.test/KX-4471", ["memory.deleted"], **BY)
     backup = state()
     with then_restored():
         DEEDS[action]()

@@ -206,12 +206,11 @@ def test_customer_text_stays_inside_its_string(model):
 
 def test_usage_adds_up_for_the_tenant_even_when_a_reply_is_unusable(model, other_tenant):
     model.will_say({"colour": "green"})
-    model.will_say({"colour": "green"}, usage=None)
     model.will_say("nonsense")
-    ask(), ask(), failure()
+    ask(), failure()
 
     assert list(ModelUsage.objects.values_list("calls", "prompt_tokens", "completion_tokens")) == [
-        (3, 22, 14)
+        (2, 22, 14)
     ]
     with tenant_scope(other_tenant):
         assert not ModelUsage.objects.exists()

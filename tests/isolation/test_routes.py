@@ -35,7 +35,12 @@ _ROUTES_OF = {
         "PATCH retention",
         "POST retention/preview",
     ],
-    "admin": ["POST status/retry", "PATCH settings", "POST documents", "DELETE documents/ID"],
+    "admin": [
+        *("POST status/retry", "PATCH settings", "POST documents", "DELETE documents/ID"),
+        *(f"{method} settings/model" for method in ("GET", "PUT", "DELETE")),
+        *("POST settings/model/test", "GET webhooks", "POST webhooks", "GET webhooks/ID"),
+        *("DELETE webhooks/ID", "GET webhooks/ID/deliveries"),
+    ],
     "compliance": [
         "POST deletion-requests/ID/approve",
         "POST deletion-requests/ID/reject",
@@ -58,6 +63,9 @@ AIMED = {
     "external_id": "parrot",
     "text": "Another text.",
     "alias": "Polly",
+    "base_url": "https://models.test/v1",
+    "url": "https://crm.test/hook",
+    "events": ["memory.created"],
     "tool_call": tool_call("search_user_memory", query="parrot"),
 }
 

@@ -17,6 +17,7 @@ from staff.urls import urlpatterns
 from tenants.audit import OPERATOR
 from tenants.models import ApiKey, AuditEvent, EndUser, Membership, Role
 from tests.support.world import MARKER, contents
+from webhooks.models import Webhook
 
 ROUTES = {route.name: route for route in urlpatterns[0].url_patterns}
 # Stated apart from the site's own declarations. An address that fits none of these fails a test.
@@ -29,6 +30,7 @@ READING += "|(memory_memory|tenants_enduser|conversations_session|documents_docu
 MAY = {
     Role.VIEWER: READING,
     Role.ADMIN: f"{READING}|(memory|documents|conversations|tenants_apikey|tenants_membership)_\\w+"
+    "|model\\w*|webhooks_\\w+"
     "|settings|retention|retry|import\\w*",
     Role.COMPLIANCE: f"{READING}|compliance_\\w+|tenants_auditevent_changelist|audit_export"
     "|tenants_enduser_export|receipts|request_settings",
@@ -58,6 +60,7 @@ def rows(world, tenant, sign_in, settle):
         "keys": ApiKey.objects.first(),
         "members": Membership.objects.get(user=sign_in(Role.VIEWER).user),
         "tenants": tenant,
+        "webhooks": Webhook.objects.get(),
     }
     return {
         name: erased if name.endswith("receipt") else by_folder[str(route.pattern).split("/")[0]]

@@ -17,7 +17,7 @@ from staff.pages import url_of
 from tenants.audit import OPERATOR
 
 QUERIES = {
-    "": 28,
+    "": 29,
     "memories/": 6,
     "customers/": 5,
     "conversations/": 6,

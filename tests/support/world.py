@@ -5,6 +5,7 @@ from django.apps import apps
 
 from tenants.models import TenantModel
 from tests.support.calls import close, ok, remember
+from webhooks.models import EVENTS
 
 MARKER = "Zebrafinch"
 
@@ -33,6 +34,7 @@ def world(tenant, admin, officer, say, settle):
         ok(admin.post("aliases", owner | {"alias": "Birdie", "entity": MARKER}), 201)
     document = {"external_id": "parrot", "title": MARKER, "text": f"A {MARKER} is no parrot."}
     ok(admin.post("documents", document), 201)
+    ok(admin.post("webhooks", {"url": f"https://crm.test/{MARKER}", "events": EVENTS}), 201)
     say("omar", "chat-1", f"I once saw a {MARKER}.")
     settle()
     ok(officer.post("deletion-requests", {"user_id": "omar"}), 201)

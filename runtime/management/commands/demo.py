@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 
-from conversations import llm
 from runtime.demo import STORIES, play
 from runtime.evaluation.errors import EvaluationError
 from runtime.evaluation.trial import local_url, throwaway_tenant
@@ -25,7 +25,7 @@ class Command(ActionCommand):
                         self.stdout.write(line)
         except (EvaluationError, VectorsUnavailable) as error:
             raise CommandError(error) from None
-        if not llm.configured():
+        if settings.LLM_MODEL == "none":
             self.stdout.write(
                 "\nNo language model is set, so memories are the customer's own words and the bot "
                 "is told to ask about a change of mind. With one, the newer replaces the older."
