@@ -67,9 +67,9 @@ def meant_by(
     best, privacy, tie = _likeliest(request, asking, earlier)
 
     if not is_sure:
-        if own.privacy > PLAINLY_PRIVATE and not looks_back:
-            return [own.without_rules(named)]
-        return [best] if best and privacy > PLAINLY_PRIVATE and tie > WELL_TIED else []
+        if looks_back:
+            return [best] if best and privacy > PLAINLY_PRIVATE and tie > WELL_TIED else []
+        return [own.without_rules(named)] if own.privacy > PLAINLY_PRIVATE else []
     says_much = any(len(stems_of(clause)) >= FULL_STATEMENT for clause in own.clauses)
     is_telling = own.privacy > PRIVATE or (own.privacy > ORDINARY and says_much)
     if is_telling and not looks_back and not (privacy > PRIVATE and tie > WELL_TIED):
