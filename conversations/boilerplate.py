@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from conversations.models import StockSentence
 from conversations.reading import VISIBLE
 from conversations.turns import Turn
+from language.caching import BriefCache
 from language.statements import both_ends, sentences
 from memory.drafts import fingerprint
 from tenants.scope import select, select_values
@@ -24,9 +25,11 @@ _KNOWN = """
     WHERE tenant_id = %(tenant)s AND fingerprint = ANY((SELECT %(wanted)s::uuid[])::uuid[])
 """
 
+_fingerprint = BriefCache(fingerprint)
+
 
 def stock_among(said: Iterable[str]) -> set[str]:
-    wanted = {sentence: fingerprint(sentence) for sentence in said}
+    wanted = {sentence: _fingerprint(sentence) for sentence in said}
     known = set(select_values(_KNOWN, wanted=list(wanted.values()))) if wanted else set()
     return {sentence for sentence in wanted if wanted[sentence] in known}
 

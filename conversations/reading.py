@@ -100,6 +100,10 @@ class Reader:
         self.end_user_id = end_user_id
         self.unwanted = topics_in(current_tenant().never_remember)
 
+    def read_ahead(self) -> None:
+        """Do now what reading messages needs first, for a caller that has time to spare."""
+        self._retired  # noqa: B018
+
     def turns(
         self, session_id: UUID, after: int = 0, through: int | None = None, *, hearing: bool = False
     ) -> list[Turn]:
@@ -138,7 +142,7 @@ class Reader:
 
     @cached_property
     def _retired(self) -> list[Retired]:
-        return read_retired(self.end_user_id)
+        return read_retired(self.end_user_id) if self.end_user_id else []
 
     def _turn(self, row: _Row, hearing: bool = False) -> Turn:
         asked = text_of(row.question or {})[-ASKED_CHARACTERS:]

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from memory.models import Memory, MemoryType, Status
+from memory.models import Memory, Status
 from memory.models.status import status_now
 from search.index import later_words_sql
 from tenants.scope import condition_sql, select
@@ -16,6 +16,9 @@ MAX_SOURCES = 20
 
 # For a query of `memory_memory` alone, since the columns are not qualified.
 IS_ACTIVE = condition_sql(Memory, Status.ACTIVE.now())
+IS_STANDING = f"""(
+    pinned OR type = 'constraint' OR type = 'preference' AND importance >= {STANDING_IMPORTANCE}
+)"""
 
 
 @dataclass(slots=True)
@@ -28,6 +31,7 @@ class MemoryRecord:
     subject: str
     importance: float
     pinned: bool
+    is_standing: bool  # Whether it bears on every reply.
     status: str
     speaker: str
     metadata: dict[str, Any]
@@ -55,12 +59,6 @@ class MemoryRecord:
     def recency(self) -> tuple[datetime, datetime]:
         return self.last_said_at, self.created_at
 
-    @property
-    def is_standing(self) -> bool:
-        """Whether it bears on every reply."""
-        is_major = self.type == MemoryType.PREFERENCE and self.importance >= STANDING_IMPORTANCE
-        return self.pinned or is_major or self.type == MemoryType.CONSTRAINT
-
 
 def current_version_sql(memory: str) -> str:
     return f"""(
@@ -79,6 +77,7 @@ _MEMORIES = f"""
     SELECT m.id, m.end_user_id,
         (SELECT external_id FROM tenants_enduser WHERE id = m.end_user_id) AS user_id,
         m.content, m.type, m.subject, m.importance, m.pinned, m.status, m.speaker, m.metadata,
+        {IS_STANDING} AS is_standing,
         coalesce(said.sources, '[]') AS sources, said.origins[1] AS origin,
         m.created_at, m.valid_from, m.valid_until, m.last_said_at, m.last_accessed_at, m.expires_at,
         m.expiry_from_policy, m.superseded_by_id AS superseded_by, m.actor,

@@ -1,9 +1,12 @@
 """A memory in the speaker's own words, with what they need in order to stand alone."""
 
 import re
+import re
 from typing import NamedTuple, Self
 
 _FORM = re.compile(r"(?:(?P<question>.+) — )?\0(?: \((?P<days>.*\d{4}-\d\d-\d\d)\))?")
+
+_DAYS = re.compile(r" \([^()]+ = \d{4}-[^()]+\)$")
 
 
 class Wording(NamedTuple):
@@ -22,3 +25,8 @@ class Wording(NamedTuple):
             return cls(quote)
         parts = _FORM.fullmatch("\0".join(content.rsplit(quote, 1))) if quote else None
         return cls(quote, parts["question"] or "", parts["days"] or "") if parts else None
+
+
+def without_days(content: str) -> str:
+    """Two statements do not differ in a figure because each had a "yesterday"."""
+    return _DAYS.sub("", content)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 from uuid import UUID
 
 from conversations.reading import Reader
 from conversations.turns import Turn
+from language.caching import BriefCache
 from language.classifier import kind_of
 from language.folding import fold
 from language.grammar import CHANGE
@@ -15,7 +16,7 @@ from language.statements import own_words
 from language.tokens import clip
 from language.words import content_words
 from memory.models import MemoryType, Speaker
-from memory.records import IS_ACTIVE, STANDING_IMPORTANCE, MemoryRecord, select_memories
+from memory.records import IS_ACTIVE, IS_STANDING, MemoryRecord, select_memories
 from recall.lines import POSSIBLY, Line, line_of_memory, lines_of_turn
 from recall.notes import Notes, Section, Wanted, lines_in
 from recall.sequels import Known
@@ -27,7 +28,8 @@ OPEN_TASKS = 5
 RECENT_CHATS = 4
 OPENING_MESSAGES = 3  # These say what a chat was about.
 RECAP_TOKENS = 40
-TOKENS_A_FACT = 12  # Fewer than most take, so that enough are read to fill a budget.
+TELLS, ASKS, IDLE = range(3)
+TOKENS_A_FACT = 18  # With its date and speaker. Most take more.
 MOST_FACTS = 300
 # Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
 OPEN_TASK, FACT = 0.02, 0.03
@@ -39,15 +41,12 @@ _SHARED = f"""
     SELECT id FROM memory_memory
     WHERE tenant_id = %(tenant)s AND end_user_id IS NULL AND ({IS_ACTIVE}) IS TRUE
 """
-_STANDING = f"""(
-    pinned OR type = 'constraint' OR type = 'preference' AND importance >= {STANDING_IMPORTANCE}
-)"""
 _BEST = "ORDER BY pinned DESC, importance DESC, last_said_at DESC"
 _MEMORIES = f"""
-    ({_OWN} AND {_STANDING} {_BEST} LIMIT {MAX_STANDING})
+    ({_OWN} AND {IS_STANDING} {_BEST} LIMIT {MAX_STANDING})
     UNION ALL ({_SHARED} AND (pinned OR type = 'constraint') {_BEST} LIMIT {MAX_STANDING})
     UNION ALL ({_OWN} AND type = 'task' AND NOT pinned ORDER BY last_said_at DESC LIMIT %(tasks)s)
-    UNION ALL ({_OWN} AND type IN ('preference', 'fact') AND NOT {_STANDING}
+    UNION ALL ({_OWN} AND type IN ('preference', 'fact') AND NOT {IS_STANDING}
         {_BEST} LIMIT %(facts)s)
 """
 _OPENINGS = f"""ARRAY(
@@ -118,16 +117,19 @@ class Profile:
 
 def _recap(opening: list[Turn]) -> list[Line]:
     """A chat's first message that tells or changes something. Failing that, its question."""
-    said = [(turn, clip(own_words(turn.text), RECAP_TOKENS)) for turn in opening]
-    said = [(turn, text) for turn, text in said if content_words(text)]
-    telling = (
-        (turn, text)
-        for turn, text in said
-        if kind_of(by_words("statements", text)) != "other" or CHANGE.search(fold(text))
-    )
-    asking = (each for each in said if kind_of(by_words("queries", each[1])) == "request")
-    first = next(chain(telling, asking), None)
-    return lines_of_turn(*first) if first else []
+    turn = min(opening, key=lambda turn: _as_recap(turn.text)[0])
+    rank, text = _as_recap(turn.text)
+    return lines_of_turn(turn, text) if rank != IDLE else []
+
+
+@BriefCache  # The same chats are the recent ones at every turn.
+def _as_recap(message: str) -> tuple[int, str]:
+    text = clip(own_words(message), RECAP_TOKENS)
+    if not content_words(text):
+        return IDLE, text
+    if kind_of(by_words("statements", text)) != "other" or CHANGE.search(fold(text)):
+        return TELLS, text
+    return ASKS if kind_of(by_words("queries", text)) == "request" else IDLE, text
 
 
 def read_profile(reader: Reader, tokens: int, session_id: str | None = None) -> Profile:

@@ -15,7 +15,7 @@ from memory.models import Memory
 from memory.usage import note_recalled
 from recall.results import Result, latest_first, load
 from search.models import Source
-from search.retrieval import Query, find
+from search.retrieval import Query, start
 from tenants.holds import readable_end_user_id
 from tenants.masking import mask
 
@@ -60,7 +60,10 @@ def search(asked: Search, *, leave_trace: bool = True) -> Findings:
         only=allowed_items(asked, end_user_id),
         rerank=asked.rerank,
     )
-    found, reader = find(query), Reader(end_user_id)
+    finish, reader = start(query), Reader(end_user_id)
+    if Source.MESSAGES in asked.sources:
+        reader.read_ahead()  # Another thread is embedding the query.
+    found = finish()
     results = load([hit for hit in found.hits if hit.score >= asked.min_score], reader)
     if not asked.as_of:
         may_add = Source.MEMORIES in asked.sources and not query.is_filtered

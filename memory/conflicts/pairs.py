@@ -9,9 +9,12 @@ from language.grammar import CHANGE, NOWADAYS
 from language.words import content_words
 from memory.drafts import fingerprint
 from memory.models import Memory, MemoryType, Speaker
+from memory.wording import without_days
+from search.embedding.kinds import by_words
 
 # "I switched to" says outright that something has changed, and "now" only hints at it.
 LEAST_FOR_A_CHANGE = ((CHANGE, 1.05), (NOWADAYS, 1.35))
+UPDATE = 0.25
 # What happened stays true, and a passing wish is not worth a question.
 PASSING = (MemoryType.EVENT, MemoryType.INTENT)
 LASTING = (MemoryType.CONSTRAINT, MemoryType.PREFERENCE, MemoryType.FACT)
@@ -40,10 +43,12 @@ def is_reworded_change(earlier: Memory, later: Memory, similarity: float) -> boo
         earlier.type in LASTING
         and any(similarity >= least and sign.search(said) for sign, least in LEAST_FOR_A_CHANGE)
         and could_replace(later.content, earlier.content)
+        # In a chat, "It changed my life" and "Let's make it happen" change nothing.
+        and (later.speaker == Speaker.RECORD or by_words("statements", said)["update"] > UPDATE)
     )
 
 
 def _in_full(memory: Memory) -> str:
     """A bare value, such as "38", means nothing without its subject."""
     is_bare = memory.subject and len(content_words(memory.content)) <= 2
-    return f"{memory.subject}: {memory.content}" if is_bare else memory.content
+    return f"{memory.subject}: {memory.content}" if is_bare else without_days(memory.content)

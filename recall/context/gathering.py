@@ -1,7 +1,6 @@
 """Gathering what a context could be made of: the profile, and what bears on the query."""
 
 from collections.abc import Callable, Sequence
-from uuid import UUID
 
 from conversations.reading import Reader
 from conversations.turns import Turn
@@ -9,7 +8,7 @@ from memory.graph.context import paths_for_context
 from memory.records import MemoryRecord
 from recall.context.packing import PROFILE_SHARE, Material
 from recall.context.request import ContextRequest
-from recall.context.searching import Searched, allowed
+from recall.context.searching import Searched
 from recall.context.timeline import timeline
 from recall.lines import line_of_memory, quoted
 from recall.notes import Section, Wanted, lines_in
@@ -32,7 +31,7 @@ def gather(
     profile = read_profile(reader, min(asked.max_tokens, room), asked.session_id)
     searched = recall()
     paths = paths_for_context(searched.text, reader.end_user_id) if searched.text else []
-    passes = _filter(asked, reader.end_user_id)
+    passes = _filter(asked, searched)
 
     profile = profile.narrowed(passes, apart_from=asked.session_id)
     results = load([] if searched.is_small_talk else searched.hits, reader)
@@ -86,13 +85,11 @@ def gather(
     return material, searched.degraded
 
 
-def _filter(
-    asked: ContextRequest, end_user_id: UUID | None
-) -> Callable[[MemoryRecord | Turn], bool]:
+def _filter(asked: ContextRequest, searched: Searched) -> Callable[[MemoryRecord | Turn], bool]:
     """What passes the caller's `metadata`. So does a pinned or shared memory without it."""
     if not (wanted := asked.metadata):
         return lambda item: True
-    ids = {id for each in allowed(asked, end_user_id).values() for id in each}
+    ids = {id for each in searched.allowed.values() for id in each}
 
     def passes(item: MemoryRecord | Turn) -> bool:
         is_for_all = isinstance(item, MemoryRecord) and (item.pinned or not item.end_user_id)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from uuid import UUID
 
 from conversations.summary.structure import Summary
@@ -10,8 +11,7 @@ from conversations.summary.without_model import condense
 from conversations.turns import MESSAGE_OVERHEAD, Body, tokens_of
 from language.tokens import count_tokens
 from recall.context.verbatim import Step, latest_steps, tokens_in
-from recall.lines import Line
-from recall.notes import DATE_TOKENS, PROFILE, Notes, Section, Wanted
+from recall.notes import DATE_TOKENS, PROFILE, Notes, Section, Wanted, lines_in
 from recall.sequels import Known
 
 # Shares of the budget, for when not everything fits.
@@ -40,6 +40,10 @@ class Material:
     @property
     def strong(self) -> list[Wanted]:
         return [each for each in self.found if each.value >= STRONG]
+
+    @cached_property
+    def profile_tokens(self) -> int:
+        return sum(line.tokens + DATE_TOKENS for line, _ in lines_in(self.profile))
 
 
 @dataclass(frozen=True)
@@ -107,9 +111,7 @@ def _fill(
 
 def _profile_first(material: Material, budget: int) -> int:
     """About what the profile takes, or 0 if that is more than its share."""
-    lines = (line for each in material.profile for line in each.lines if isinstance(line, Line))
-    tokens = sum(line.tokens + DATE_TOKENS for line in lines)
-    return tokens if tokens <= budget * PROFILE_SHARE else 0
+    return material.profile_tokens if material.profile_tokens <= budget * PROFILE_SHARE else 0
 
 
 def _add(notes: Notes, wanted: Iterable[Wanted], limit: float) -> None:

@@ -1,6 +1,6 @@
 """Deciding what to search for, and searching while the rest of the context is read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -29,6 +29,7 @@ class Searched:
     degraded: bool
     is_small_talk: bool
     asks_what_is_known: bool
+    allowed: Mapping[str, Collection[UUID]]  # What passes the caller's filters, if there are any.
 
 
 def needs_turns(asked: ContextRequest) -> bool:
@@ -41,23 +42,19 @@ def needs_turns(asked: ContextRequest) -> bool:
     )
 
 
-def allowed(asked: ContextRequest, end_user_id: UUID | None) -> dict[str, list[UUID]]:
-    return allowed_items(
-        Search("", metadata=asked.metadata, collection=asked.collection), end_user_id
-    )
-
-
 def start_search(
     asked: ContextRequest, end_user_id: UUID | None, query: str, turns: Sequence[Turn]
 ) -> Callable[[], Searched]:
     """Milvus works on it until the result of this is called."""
+    only = allowed_items(
+        Search("", metadata=asked.metadata, collection=asked.collection), end_user_id
+    )
     if asked.recall == "never" or not query:
         return lambda: Searched(
-            "", [], degraded=False, is_small_talk=True, asks_what_is_known=False
+            "", [], degraded=False, is_small_talk=True, asks_what_is_known=False, allowed=only
         )
     text = _search_text(query, turns, rewrite=asked.rewrite)
     limit = min(MOST_HITS, FEWEST_HITS + asked.max_tokens // TOKENS_A_HIT // 2)
-    only = allowed(asked, end_user_id)
     finish = start(Query(text, end_user_id, asked.sources, limit, only=only, rerank=asked.rerank))
 
     def searched() -> Searched:
@@ -69,6 +66,7 @@ def start_search(
             degraded=found.degraded,
             is_small_talk=asked.recall == "auto" and scores["small_talk"] > CLEARLY,
             asks_what_is_known=scores["about_me"] > LIKELY,
+            allowed=only,
         )
 
     return searched

@@ -16,15 +16,16 @@ from search.embedding import Embedder, EmbeddingUnavailable, embedder
 from search.embedding.once import once
 from search.embedding.store import digest
 
-DULL = (
-    0.75  # If its words alone make it this likely to be of no kind, a text is not worth embedding.
-)
+# A text is not worth embedding if its words alone make it this likely to be of no kind, or of one.
+DULL, PLAIN = 0.75, 0.95
 
 
 def judge(topic: str, texts: Sequence[str], dull: float = DULL) -> list[Scores]:
     """How likely each text is to be of each kind. While the embedder is away, the words decide."""
     scores = {text: by_words(topic, text) for text in texts}
-    if close := [text for text in scores if scores[text].get("other", 0) < dull]:
+    plain = max(dull, PLAIN)
+    close = [t for t, s in scores.items() if s.get("other", 0) < dull and max(s.values()) < plain]
+    if close:
         with suppress(EmbeddingUnavailable):
             model = embedder()
             vectors = _meanings(model, close)
