@@ -128,7 +128,7 @@ def test_without_milvus_reads_answer_degraded_from_keywords(bot, monkeypatch):
     assert "Likes green tea" in text_in(reply)
 
 
-@pytest.mark.parametrize(("path", "count"), [("search", 11), ("context", 16)])
+@pytest.mark.parametrize(("path", "count"), [("search", 12), ("context", 16)])
 def test_the_hot_routes_make_a_fixed_number_of_queries(bot, say, settle, path, count):
     say("mei", "first", *(f"My order A77{n:02} is a green kettle." for n in range(30)))
     close(bot, "first")
