@@ -1,7 +1,6 @@
 """A memory in the speaker's own words, with what they need in order to stand alone."""
 
 import re
-import re
 from typing import NamedTuple, Self
 
 _FORM = re.compile(r"(?:(?P<question>.+) — )?\0(?: \((?P<days>.*\d{4}-\d\d-\d\d)\))?")

@@ -19,7 +19,7 @@ from conversations.turns import Turn
 from language.short_answers import question_answered
 from language.statements import is_bare
 from language.tokens import clip, count_tokens
-from language.words import content_words
+from language.words import content_words, has_digit
 from memory.models import Speaker
 from memory.records import MemoryRecord
 from memory.wording import Wording
@@ -114,7 +114,7 @@ def lines_of_turn(turn: Turn, text: str) -> list[Line]:
         Line(
             when=turn.created_at,
             **_named(_ROLES[turn.role], turn.body.get("name")),
-            text=piece.strip(" ,，") if marked else piece,
+            text=piece.strip(" ,，").lstrip(".。 ") if marked else piece,
             about=question,
             mark=turn.outdated.get(piece, ""),
             place=(turn.session_id, turn.position),
@@ -124,7 +124,7 @@ def lines_of_turn(turn: Turn, text: str) -> list[Line]:
             later=turn.followed_by,
         )
         for piece in pieces
-        if not marked or piece in marked or content_words(piece)
+        if not marked or piece in marked or len(content_words(piece)) > 1 or has_digit(piece)
     ]
 
 

@@ -1,11 +1,13 @@
 """Which of a search's results earn a place in the timeline, and in what order of claim."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from uuid import UUID
 
 from conversations.turns import Turn
 from language.keywords import keywords
 from language.references import names_another, references
 from language.tokens import clip
+from language.words import content_words
 from memory.records import MemoryRecord
 from recall import excerpts
 from recall.context.chances import chance_among, form_of
@@ -20,6 +22,9 @@ IDLE, LEAST_IDLE = 0.15, 3  # Words worth less than the first need so many times
 RISK = 0.015  # The chance that a line is both needed and overtaken, above which its sequel is told.
 USUAL_TOKENS, OVERHEAD = 24, 16  # Of a line. A longer one must be likelier, to have the same claim.
 TOOL_TOKENS = 150
+
+Told = tuple[Sequence[Line], float]  # With their chance of being needed.
+NOTHING: Told = (), 0
 
 
 def timeline(results: Sequence[Result], searched: Searched, asked: ContextRequest) -> list[Wanted]:
@@ -37,58 +42,73 @@ def timeline(results: Sequence[Result], searched: Searched, asked: ContextReques
         return []
 
     found: dict[str, Wanted] = {}
-    for result, lines, chance in _told(results, searched, asked.limit, 0 if wants_all else LEAST):
-        value = chance * (USUAL_TOKENS + OVERHEAD) / (sum(line.tokens for line in lines) + OVERHEAD)
-        wanted = Wanted(Section.TIMELINE, lines, result, value, min(LIKELY, RISK / chance))
-        found.setdefault(lines[0].about + lines[0].text, wanted)
+    teller = _Teller(results, searched.text, asked.limit, least=0 if wants_all else LEAST)
+    for result in results:
+        lines, chance = teller.tell(result)
+        if lines:
+            tokens = sum(line.tokens for line in lines)
+            value = chance * (USUAL_TOKENS + OVERHEAD) / (tokens + OVERHEAD)
+            wanted = Wanted(Section.TIMELINE, lines, result, value, min(LIKELY, RISK / chance))
+            found.setdefault(lines[0].about + lines[0].text, wanted)
     return sorted(found.values(), key=lambda each: -each.value)
 
 
-def _told(
-    results: Sequence[Result], searched: Searched, limit: int, least: float
-) -> Iterator[tuple[Result, list[Line], float]]:
-    """Each result's lines and their chance. A quoted memory is told with the words around it."""
-    chance_of = chance_among([each.hit for each in results])
-    turns = {each.item.id: each for each in results if isinstance(each.item, Turn)}
-    texts = {(r.item.session_id, r.item.position): r.item.text for r in turns.values()}
-    stock = excerpts.stock_in([each.item for each in turns.values()])
-    wanted, done = frozenset(keywords(searched.text)), set()
+class _Teller:
+    """Turns results into lines, best first, so that each message is told once."""
 
-    for result in results:
-        if not result.hit.relevant and chance_of(result.hit, form_of(remembered=True)) < least:
-            continue
-        source = result
-        if isinstance(result.item, MemoryRecord):
-            line = line_of_memory(result.item, result.excerpt)
-            if line.message_id not in turns:
-                form = form_of(idle=1 - result.item.importance, remembered=True)
-                chance = chance_of(result.hit, form)
-                if line.message_id:
-                    is_told = chance >= least
-                else:
-                    limit -= 1
-                    is_told = limit >= 0 and (result.hit.relevant or chance >= least)
-                if is_told:
-                    yield result, [line], chance
-                continue
-            source = turns[line.message_id]
-        if (turn := source.item).id in done:
-            continue
-        done.add(turn.id)
-        is_person = turn.role == "user" or (turn.role == "assistant" and "name" in turn.body)
+    def __init__(self, results: Sequence[Result], query: str, limit: int, *, least: float) -> None:
+        self.least, self.memories_left = least, limit
+        self.chance_of = chance_among([each.hit for each in results])
+        self.wanted = frozenset(keywords(query))
+        self.found = {each.item.id: each for each in results if isinstance(each.item, Turn)}
+        turns = [each.item for each in self.found.values()]
+        self.texts = {(turn.session_id, turn.position): turn.text for turn in turns}
+        self.stock = excerpts.stock_in(turns)
+        self.done: set[UUID | None] = set()
+
+    def tell(self, result: Result) -> Told:
+        at_most = self.chance_of(result.hit, form_of(remembered=True))
+        if at_most < self.least and not result.hit.relevant:
+            return NOTHING
+        if isinstance(result.item, Turn):
+            return self._message(result, result)
+        line = line_of_memory(result.item, result.excerpt)
+        if line.message_id and (source := self.found.get(line.message_id)):
+            return self._message(source, result)  # A quotation is told with the words around it.
+        return self._memory(result, line)
+
+    def _memory(self, result: Result, line: Line) -> Told:
+        memory: MemoryRecord = result.item
+        chance = self.chance_of(result.hit, form_of(idle=1 - memory.importance, remembered=True))
+        if line.message_id:
+            return ([line], chance) if chance >= self.least else NOTHING
+        self.memories_left -= 1
+        if self.memories_left < 0 or not (result.hit.relevant or chance >= self.least):
+            return NOTHING
+        for source in memory.sources:  # A message may say no more than this paraphrase of it.
+            said = self.found.get(UUID(source["id"]))
+            if said and len(content_words(said.content.replace(source["quote"], ""))) <= 1:
+                self.done.add(said.item.id)
+        return [line], chance
+
+    def _message(self, result: Result, found_by: Result) -> Told:
+        turn: Turn = result.item
+        is_person = turn.role == "user" or (turn.role == "assistant" and turn.body.get("name"))
+        if turn.id in self.done or not (is_person or found_by.hit.relevant):
+            return NOTHING
+        self.done.add(turn.id)
         if is_person:
-            said = excerpts.of_person(turn, source.excerpt, wanted, stock)
-        elif not result.hit.relevant:
-            continue
+            said = excerpts.of_person(turn, result.excerpt, self.wanted, self.stock)
         elif turn.role == "tool":
-            said = excerpts.Excerpt(clip(source.excerpt, TOOL_TOKENS))
+            said = excerpts.Excerpt(clip(result.excerpt, TOOL_TOKENS))
         else:
-            heard = texts.get((turn.session_id, turn.position - 1), "")
-            said = excerpts.of_bot(turn, source.excerpt, wanted, stock, heard)
+            heard = self.texts.get((turn.session_id, turn.position - 1), "")
+            said = excerpts.of_bot(turn, result.excerpt, self.wanted, self.stock, heard)
         form = form_of(
             idle=1 - said.worth, asks=said.asks, remembered=bool(turn.quotes), bot=not is_person
         )
-        chance = max(chance_of(each.hit, form) for each in (result, source))
-        needed = least * LEAST_IDLE if said.worth < IDLE else least
-        if said.text and chance >= needed and (lines := lines_of_turn(turn, said.text)):
-            yield result, lines, chance
+        chance = max(self.chance_of(each.hit, form) for each in (result, found_by))
+        needed = self.least * LEAST_IDLE if said.worth < IDLE else self.least
+        if not said.text or chance < needed:
+            return NOTHING
+        return lines_of_turn(turn, said.text), chance
