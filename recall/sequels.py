@@ -46,7 +46,7 @@ class Known:
             turns = reader.messages(turn_ids - self.turns.keys())
             self.memories |= {id: each for id, each in memories.items() if passes(each)}
             self.turns |= {id: each for id, each in turns.items() if passes(each)}
-            reached = [
+            reached: list[MemoryRecord | Turn] = [
                 *filter(None, map(self.memories.get, memory_ids)),
                 *filter(None, map(self.turns.get, turn_ids)),
             ]
