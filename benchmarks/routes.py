@@ -14,7 +14,9 @@ from benchmarks.bench import Bench
 from benchmarks.report import Figure
 from runtime.evaluation.client import Client
 from runtime.evaluation.errors import EvaluationError
+from tenants.audit import OPERATOR
 from tenants.models import Role
+from tenants.operator_keys import create_operator_key
 
 REPEATS = 5
 SESSION = 20  # Messages.
@@ -33,12 +35,14 @@ class Stopwatch:
         self.http = http
         self.times: dict[str, list[float]] = defaultdict(list)
 
-    def call(self, client: Client, route: str, id: str = "", /, **body: Any) -> Any:
+    def call(
+        self, client: Client, route: str, id: str = "", key_id: str = "", /, **body: Any
+    ) -> Any:
         method, path = route.split()
         started = time.perf_counter()
         reply = self.http.request(
             method,
-            f"v1/{path.format(id=id)}",
+            f"v1/{path.format(id=id, key_id=key_id)}",
             headers={"Authorization": f"Bearer {client.key}"},
             json=body or None,
         )
@@ -73,6 +77,7 @@ def routes(bench: Bench) -> Iterator[Figure]:
 def _time_routes(bench: Bench, size: int) -> dict[str, float]:
     said, tenant = _half_in_chinese(bench, size), bench.tenant()
     admin, officer = (bench.client(tenant, role) for role in (Role.ADMIN, Role.COMPLIANCE))
+    operator = Client(bench.server.url, create_operator_key(actor=OPERATOR)[1])
     for start in range(0, size, SESSION):
         session = {"user_id": "mei", "session_id": start}
         admin.post("messages", **session, messages=said[start : start + SESSION])
@@ -86,6 +91,7 @@ def _time_routes(bench: Bench, size: int) -> dict[str, float]:
             _conversations(watch, admin, name, said[::2])
             _knowledge(watch, admin, name, "\n\n".join(message["content"] for message in said))
             _settings_and_records(watch, admin, officer)
+            _tenants_and_keys(watch, admin, operator, str(tenant.id), name)
         _deletions(watch, officer)
         if untimed := watch.untimed():
             raise EvaluationError(f"These routes are not timed: {', '.join(sorted(untimed))}")
@@ -173,6 +179,21 @@ def _settings_and_records(watch: Stopwatch, admin: Client, officer: Client) -> N
     for route in ("deletion-settings", "deletion-requests", "holds", "receipt-key"):
         watch.call(officer, f"GET {route}")
     admin.settle()
+
+
+def _tenants_and_keys(
+    watch: Stopwatch, admin: Client, operator: Client, tenant: str, name: str
+) -> None:
+    watch.call(admin, "DELETE keys/{id}", watch.call(admin, "POST keys", role="bot"))
+    for route in ("keys", "customers", "usage"):
+        watch.call(admin, f"GET {route}")
+
+    new = watch.call(operator, "POST tenants", name=f"{tenant}-{name}")
+    watch.call(operator, "PATCH tenants/{id}", new, requests_per_second=100)
+    key = watch.call(operator, "POST tenants/{id}/keys", new, role="bot")
+    watch.call(operator, "DELETE tenants/{id}/keys/{key_id}", new, key)
+    for route in ("tenants", "tenants/{id}", "tenants/{id}/keys", "tenants/{id}/usage"):
+        watch.call(operator, f"GET {route}", tenant)
 
 
 def _deletions(watch: Stopwatch, officer: Client) -> None:

@@ -4,18 +4,21 @@ import hashlib
 import secrets
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from tenants import audit, ledger
 from tenants.audit import Actor
 from tenants.models import ApiKey, Tenant
+from tenants.models.access import Key
 from tenants.models.policy import RetentionPolicy
 from tenants.scope import current_tenant
 
-PREFIX_LENGTH = 13  # "jide_" and enough of the secret to tell keys apart.
-# The settings whose older values would store, or destroy, what the tenant has decided not to.
+SHOWN = 8  # Characters of a key's random part: enough to tell keys apart.
+PREFIX_LENGTH = len("jide_") + SHOWN
+LIMITS = ["requests_per_second"]  # The settings that only the operator changes.
+# The settings whose older values would store, destroy or open what the tenant has decided not to.
 GUARDS = [
-    *("mask_cards_and_ids", "mask_contacts", "auto_approve_deletions"),
+    *("mask_cards_and_ids", "mask_contacts", "auto_approve_deletions", "require_second_factor"),
     *(field.name for field in RetentionPolicy._meta.fields),
 ]
 
@@ -24,7 +27,12 @@ GUARDS = [
 def create_tenant(name: str, *, actor: Actor, **settings: Any) -> Tenant:
     tenant = Tenant(name=name, **settings)
     tenant.full_clean()
-    tenant.save()
+    try:
+        with transaction.atomic():
+            tenant.save()
+    except IntegrityError:  # Another request may have taken the name meanwhile.
+        tenant.validate_unique()
+        raise
     audit.record("tenant.created", tenant, actor=actor)
     return tenant
 
@@ -43,11 +51,8 @@ def change_settings(*, actor: Actor, **changes: Any) -> Tenant:
 
 @transaction.atomic
 def create_key(role: str, *, name: str = "", actor: Actor) -> tuple[ApiKey, str]:
-    """Make a key. Its secret is returned this once; only a digest is kept."""
-    secret = "jide_" + secrets.token_urlsafe(32)
-    key = ApiKey(role=role, name=name, prefix=secret[:PREFIX_LENGTH], digest=digest(secret))
-    key.clean_fields(exclude=["revoked_at"])
-    key.save()
+    key = ApiKey(role=role, name=name)
+    secret = issue(key, "jide_")
     audit.record("key.created", key, actor=actor, role=role)
     return key, secret
 
@@ -58,6 +63,15 @@ def revoke_key(key: ApiKey, *, actor: Actor) -> None:
         key.revoked_at = ledger.now()
         key.save(update_fields=["revoked_at"])
         ledger.record("key.revoked", key, actor=actor)
+
+
+def issue(key: Key, start: str) -> str:
+    """Save a new key. Its secret is returned this once; only a digest is kept."""
+    secret = start + secrets.token_urlsafe(32)
+    key.prefix, key.digest = secret[: len(start) + SHOWN], digest(secret)
+    key.clean_fields(exclude=["revoked_at"])
+    key.save()
+    return secret
 
 
 def digest(secret: str) -> str:

@@ -5,10 +5,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, wraps
 from typing import Any, cast
+from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.core.exceptions import ValidationError as DjangoValidationError
+from django.db import DataError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -19,10 +21,10 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from tenants.api.auth import Caller
+from tenants.api.auth import OPERATOR_ROLE, Caller, Operator, OperatorAuthentication
 from tenants.api.fields import Strict
 from tenants.audit import Actor
-from tenants.models import Role
+from tenants.models import Role, Tenant
 from tenants.scope import tenant_scope
 from tenants.seats import take_seat
 
@@ -31,6 +33,7 @@ ADMINS = frozenset({Role.ADMIN})
 COMPLIANCE = frozenset({Role.COMPLIANCE})
 ADMINS_OR_COMPLIANCE = ADMINS | COMPLIANCE
 ANY_ROLE = BOTS | COMPLIANCE
+OPERATORS = frozenset({OPERATOR_ROLE})
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def route(roles: Collection[str], **parts: Any) -> Callable[[Callable[..., Any]]
 
     def decorate(handler: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(handler)
-        def handle(view: "TenantView", request: Request, **values: Any) -> Any:
+        def handle(view: "KeyView", request: Request, **values: Any) -> Any:
             view.require(declared.roles)
             if declared.query or request.query_params:
                 values |= parse(declared.query or Strict, _single_values(request))
@@ -90,7 +93,7 @@ def _single_values(request: Request) -> dict[str, Any]:
     return request.query_params.dict()
 
 
-class TenantView(APIView):
+class KeyView(APIView):
     metadata_class = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -101,11 +104,10 @@ class TenantView(APIView):
         super().initial(request, *args, **kwargs)
         if int(request.META.get("CONTENT_LENGTH") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise RequestDataTooBig
-        self._exits.enter_context(tenant_scope(self.caller.tenant))
 
     @property
-    def caller(self) -> Caller:
-        return cast(Caller, self.request.auth)
+    def caller(self) -> Caller | Operator:
+        return cast(Caller | Operator, self.request.auth)
 
     @property
     def actor(self) -> Actor:
@@ -134,7 +136,7 @@ class TenantView(APIView):
         paginator.offset_cutoff = 10**9  # A whole import can share one timestamp.
         try:
             page = paginator.paginate_queryset(rows, self.request)
-        except (NotFound, ValueError, DjangoValidationError):
+        except (NotFound, ValueError, DjangoValidationError, DataError):
             raise ValidationError({"cursor": "Use the cursor as `next` gives it."}) from None
         return Response(
             {
@@ -142,3 +144,27 @@ class TenantView(APIView):
                 "next": paginator.get_next_link(),
             }
         )
+
+
+class TenantView(KeyView):
+    """Runs in the scope of the key's tenant."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self._exits.enter_context(tenant_scope(self.caller.tenant))
+
+    @property
+    def caller(self) -> Caller:
+        return cast(Caller, self.request.auth)
+
+
+class OperatorView(KeyView):
+    """Starts in no tenant's scope."""
+
+    authentication_classes = [OperatorAuthentication]
+
+    def enter(self, tenant_id: UUID) -> Tenant:
+        """Be in this tenant's scope for the rest of the request."""
+        tenant = Tenant.objects.get(id=tenant_id)
+        self._exits.enter_context(tenant_scope(tenant))
+        return tenant

@@ -29,6 +29,11 @@ class KeyScheme(OpenApiAuthenticationExtension):
         return {"type": "http", "scheme": "bearer"}
 
 
+class OperatorKeyScheme(KeyScheme):
+    target_class = "tenants.api.auth.OperatorAuthentication"
+    name = "operatorKey"
+
+
 class RouteSchema(AutoSchema):
     @property
     def route(self) -> Any:

@@ -29,6 +29,7 @@ class Settings(Strict, serializers.ModelSerializer):
             "never_remember",
             "mask_cards_and_ids",
             "mask_contacts",
+            "require_second_factor",
         ]
         read_only_fields = ["name"]
 

@@ -1,4 +1,4 @@
-from tenants.models.access import ApiKey, Membership, RateWindow, Role
+from tenants.models.access import ApiKey, Membership, OperatorKey, RateWindow, Role
 from tenants.models.audit import AuditEvent, OwedLine
 from tenants.models.base import SameTenant, TenantModel, allow_log_deletion, append_only
 from tenants.models.people import EndUser, ErasureMark
@@ -10,6 +10,7 @@ __all__ = [
     "EndUser",
     "ErasureMark",
     "Membership",
+    "OperatorKey",
     "OwedLine",
     "RateWindow",
     "Regime",

@@ -1,5 +1,7 @@
 """Who may act for a tenant: programs hold keys, and people hold memberships."""
 
+import uuid
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -14,15 +16,24 @@ class Role(models.TextChoices):
     VIEWER = "viewer", _("Viewer")
 
 
-class ApiKey(TenantModel):
-    ROLES = (Role.BOT, Role.ADMIN, Role.COMPLIANCE)
-
+class Key(models.Model):
     name = models.CharField(_("name"), max_length=100, blank=True)
-    role = models.CharField(_("role"), max_length=16, choices=[(r.value, r.label) for r in ROLES])
     prefix = models.CharField(_("key begins"), max_length=16, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     revoked_at = models.DateTimeField(_("revoked"), null=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self.prefix}…"
+
+
+class ApiKey(Key, TenantModel):
+    ROLES = (Role.BOT, Role.ADMIN, Role.COMPLIANCE)
+
+    role = models.CharField(_("role"), max_length=16, choices=[(r.value, r.label) for r in ROLES])
 
     class Meta:
         verbose_name = _("API key")
@@ -32,17 +43,27 @@ class ApiKey(TenantModel):
             models.UniqueConstraint(fields=["tenant", "prefix"], name="one_key_a_prefix")
         ]
 
-    def __str__(self) -> str:
-        return f"{self.prefix}…"
+
+class OperatorKey(Key):
+    """Manages tenants and their keys, and opens none of a tenant's own routes."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    created_by = models.CharField(max_length=200, editable=False)
+    revoked_by = models.CharField(max_length=200, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("operator key")
+        verbose_name_plural = _("operator keys")
+        constraints = [models.UniqueConstraint(fields=["prefix"], name="one_operator_key_a_prefix")]
 
 
 class RateWindow(models.Model):
-    """How many requests a key has made this second, counted across all web processes.
+    """How many requests a key, or a tenant with a limit, has made this second in all processes.
 
     The table is unlogged, so that counting never waits for the disk.
     """
 
-    key_id = models.UUIDField(primary_key=True)
+    key_id = models.UUIDField(primary_key=True)  # Or the tenant's id.
     second = models.BigIntegerField()
     requests = models.IntegerField()
 

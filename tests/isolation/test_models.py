@@ -13,6 +13,13 @@ from tests.support.world import tenant_models
 GLOBAL = {
     "tenants.Tenant": "It is the scope.",
     "tenants.RateWindow": "A count for each key, read before the tenant is known.",
+    "tenants.OperatorKey": "It manages all tenants, and opens none of their own routes.",
+    "mfa.Authenticator": "An account's second factor, whichever tenants it works for.",
+    "socialaccount.SocialAccount": "An account's identity at the OpenID Connect provider.",
+    "socialaccount.SocialApp": "Unused: the provider is in the settings.",
+    "socialaccount.SocialToken": "Unused: the provider's tokens are not kept.",
+    "account.EmailAddress": "Unused: no e-mail address decides anything.",
+    "account.EmailConfirmation": "Unused: Jide sends no e-mail.",
     "auth.User": "A person may work for several tenants; a Membership ties them to each.",
     "auth.Group": "Unused: rights come from memberships.",
     "auth.Permission": "Unused: rights come from memberships.",

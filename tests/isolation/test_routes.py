@@ -10,7 +10,7 @@ from django.urls import get_resolver
 from rest_framework import serializers
 
 from tenants.api.base import Route
-from tenants.models import ApiKey
+from tenants.models import ApiKey, EndUser
 from tests.conftest import Api
 from tests.support.model import tool_call
 from tests.support.world import MARKER, contents
@@ -35,7 +35,27 @@ _ROUTES_OF = {
         "PATCH retention",
         "POST retention/preview",
     ],
-    "admin": ["POST status/retry", "PATCH settings", "POST documents", "DELETE documents/ID"],
+    "operator": [
+        "GET tenants",
+        "POST tenants",
+        "GET tenants/ID",
+        "PATCH tenants/ID",
+        "GET tenants/ID/keys",
+        "POST tenants/ID/keys",
+        "DELETE tenants/ID/keys/ID",
+        "GET tenants/ID/usage",
+    ],
+    "admin": [
+        "POST status/retry",
+        "PATCH settings",
+        "POST documents",
+        "DELETE documents/ID",
+        "GET customers",
+        "GET keys",
+        "POST keys",
+        "DELETE keys/ID",
+        "GET usage",
+    ],
     "compliance": [
         "POST deletion-requests/ID/approve",
         "POST deletion-requests/ID/reject",
@@ -110,17 +130,18 @@ def discover():
 
 
 CALLS = sorted(discover(), key=str)
+TENANTS_CALLS = [call for call in CALLS if ROLES.get(str(call)) != "operator"]
 
 
 @pytest.mark.parametrize("call", CALLS, ids=str)
-def test_a_route_needs_a_key_of_the_right_role(tenant, call):
+def test_a_route_needs_a_key_of_the_right_role(tenant, operator, call):
     allowed = ROLES.get(str(call), "admin bot").split()
     stranger = Api(tenant, "bot")
     stranger.client = Client(headers={"Host": "localhost"})
 
     assert call.make(stranger)[0] == 401
-    for role in ApiKey.ROLES:
-        status, reply = call.make(Api(tenant, role))
+    for role in (*ApiKey.ROLES, "operator"):
+        status, reply = call.make(operator if role == "operator" else Api(tenant, role))
         assert (status != 403) == (role in allowed), role
         assert status != 400, reply  # Else the isolation test below would try nothing.
 
@@ -136,7 +157,7 @@ def test_another_tenant_can_neither_see_nor_change_anything(world, tenant, other
         if isinstance(row["id"], uuid.UUID)
     ]
 
-    for call in CALLS:
+    for call in TENANTS_CALLS:
         intruder = intruders[min(call.route.roles)]
         unknown = call.make(intruder)
         assert MARKER not in unknown[1], str(call)
@@ -145,10 +166,22 @@ def test_another_tenant_can_neither_see_nor_change_anything(world, tenant, other
             assert unknown[0] == 404, str(call)
     assert contents() == before
 
-    # The same calls do find those rows for their owner.
-    for call in sorted(CALLS, key=lambda call: (call.method == "DELETE", "ID" in call.path)):
+    # The same calls do find those rows for their owner, whose own key may be the last to go.
+    for call in sorted(
+        TENANTS_CALLS, key=lambda c: (c.path == "keys/ID", c.method == "DELETE", "ID" in c.path)
+    ):
         owner = owners[min(call.route.roles)]
         if "ID" in call.path:
             assert any(call.make(owner, id)[0] != 404 for id in ids), str(call)
         elif call.path in ("search", "context", "graph/search", "tools/call", "mcp"):
             assert MARKER in call.make(owner)[1], str(call)
+
+
+def test_an_operator_key_is_told_nothing_of_a_customer(world, tenant, operator):
+    customer = EndUser.objects.get(external_id="mei")
+    secrets = [MARKER, '"mei"', str(customer.id), tenant.hash_key]
+
+    for call in CALLS:
+        status, reply = call.make(operator, tenant.id)
+        assert (status == 403) == (call in TENANTS_CALLS), str(call)
+        assert not [secret for secret in secrets if secret in reply], str(call)
