@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from allauth.account.middleware import AccountMiddleware
 from axes.middleware import AxesMiddleware
 from django.conf import settings
 from django.contrib.auth.middleware import AuthenticationMiddleware
@@ -16,6 +17,7 @@ from django.utils import timezone, translation
 from django.views.csrf import csrf_failure
 
 from staff.access import Staff, choose_tenant, has_lost_tenant
+from staff.signin.gate import second_factor_gate
 from tenants.scope import tenant_scope
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -31,8 +33,9 @@ CONTENT_SECURITY_POLICY = (
 
 def admin_only(get_response: Handler) -> Handler:
     layers: list[Any] = [SessionMiddleware, AuthenticationMiddleware, MessageMiddleware]
+    layers += [_as_staff, second_factor_gate, AxesMiddleware, AccountMiddleware]
     admin: Any = get_response
-    for layer in reversed([*layers, _as_staff, AxesMiddleware]):
+    for layer in reversed(layers):
         admin = convert_exception_to_response(layer(admin))
 
     def middleware(request: HttpRequest) -> HttpResponseBase:

@@ -42,7 +42,8 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
-AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]  # `next` can name a customer.
+# `next` can name a customer.
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next", "code"]
 AXES_LOCKOUT_TEMPLATE = "staff/locked_out.html"
 
 UNFOLD = {
@@ -52,6 +53,7 @@ UNFOLD = {
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}staff/icon.svg"}],
     "SHOW_LANGUAGES": True,
+    "ACCOUNT": {"navigation": "staff.signin.context.account_links"},
     "STYLES": [f"{STATIC_URL}staff/staff.css"],
     "SCRIPTS": [f"{STATIC_URL}staff/staff.js"],
     "COLORS": {
@@ -82,6 +84,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "staff.signin.context.provider",
             ]
         },
     }

@@ -1,0 +1,1 @@
+"""How staff prove who they are, besides a password: a second factor, and OpenID Connect."""

@@ -1,0 +1,192 @@
+"""The pages of signing in: one's second factor, OpenID Connect, and a tenant's rule."""
+
+from base64 import b64encode
+from textwrap import wrap
+from typing import Any
+
+from allauth.mfa.adapter import get_adapter
+from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.internal.auth import generate_totp_secret
+from allauth.socialaccount.providers.base import AuthProcess
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
+from django import forms
+from django.contrib.auth.views import RedirectURLMixin
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from django.views import View
+
+from staff.access import ACCOUNTS, ADMINS
+from staff.pages import FormPage, Page
+from staff.signin import factors, gate, identities
+from staff.signin.forms import CodeForm, NewFactorForm, PasswordForm
+from staff.signin.provider import get_provider
+from staff.site import site
+from staff.views.settings import SettingsPage
+from tenants.models import Membership
+
+_NEW_SECRET = "new_second_factor"  # In the session, encrypted, until their app has it.
+
+
+@site.page("account/", "account", ACCOUNTS)
+class Account(Page):
+    template_name = "staff/signin/account.html"
+    title = _("Your account")
+
+    def details(self) -> dict[str, Any]:
+        user = self.request.user
+        factor = factors.factor_of(user)
+        return {
+            "factor": factor,
+            "codes_left": factor and factors.codes_left(user),
+            "identity": identities.identity_of(user),
+        }
+
+
+class ProofPage(RedirectURLMixin, FormPage):
+    """It has no sidebar, since they may not yet be let in."""
+
+    template_name = "staff/signin/form.html"
+    next_page = "admin:account"
+
+    def get_initial(self) -> dict[str, Any]:
+        return {}
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"request": self.request}
+
+    def may_cancel(self) -> bool:
+        return True
+
+    def show_codes(self, codes: list[str]) -> HttpResponse:
+        context = {"codes": codes, "then": self.get_success_url()}
+        return render(self.request, "staff/signin/codes.html", context)
+
+
+@site.page("account/code/", "factor_code", ACCOUNTS)
+class GiveCode(ProofPage):
+    form_class, next_page = CodeForm, "admin:index"
+    title = _("Second factor")
+    submit = _("Sign in")
+
+    def may_cancel(self) -> bool:
+        return False
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        gate.note_proof(self.request)
+        return HttpResponseRedirect(self.get_success_url())
+
+
+@site.page("account/factor/", "factor_add", ACCOUNTS)
+class AddFactor(ProofPage):
+    template_name = "staff/signin/factor.html"
+    form_class = NewFactorForm
+    title = _("Set up a second factor")
+    submit = _("Turn it on")
+
+    def may_cancel(self) -> bool:
+        return not gate.is_required(self.request)
+
+    def secret(self) -> str:
+        adapter = get_adapter()
+        fresh = adapter.encrypt(generate_totp_secret())
+        return adapter.decrypt(self.request.session.setdefault(_NEW_SECRET, fresh))
+
+    def details(self) -> dict[str, Any]:
+        adapter, secret = get_adapter(), self.secret()
+        picture = adapter.build_totp_svg(adapter.build_totp_url(self.request.user, secret))
+        return {"secret": " ".join(wrap(secret, 4)), "qr": b64encode(picture.encode()).decode()}
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        code = form.cleaned_data["code"]
+        codes = factors.add_factor(self.request.user, self.secret(), code, actor=self.actor)
+        del self.request.session[_NEW_SECRET]
+        gate.note_proof(self.request)
+        return self.show_codes(codes)
+
+
+@site.page("account/factor/codes/", "factor_codes", ACCOUNTS)
+class RenewCodes(ProofPage):
+    form_class = CodeForm
+    title = submit = _("Make new recovery codes")
+    lead = _("The old ones stop working.")
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        return self.show_codes(factors.renew_recovery_codes(self.request.user, actor=self.actor))
+
+
+@site.page("account/factor/remove/", "factor_remove", ACCOUNTS)
+class RemoveFactor(ProofPage):
+    form_class = CodeForm
+    title = _("Remove the second factor")
+    lead = _("Your other sign-ins end. If a tenant requires one, you set up a new one next.")
+    submit, dangerous = _("Remove"), True
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        factors.remove_factor(self.request.user, actor=self.actor)
+        gate.note_proof(self.request)
+        return self.done(_("Done."), self.get_success_url())
+
+
+@site.page("account/connect/", "oidc_connect", ACCOUNTS)
+class Connect(ProofPage):
+    form_class = PasswordForm
+    title = submit = _("Connect")
+    lead = _("You sign in at the provider next. From then on, that also signs you in here.")
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        return _leave(self.request, AuthProcess.CONNECT, data=self.request.user.id)
+
+
+@site.page("account/disconnect/", "oidc_disconnect", ACCOUNTS)
+class Disconnect(ProofPage):
+    form_class = PasswordForm
+    title = submit = _("Disconnect")
+    lead = _("You then sign in with your password.")
+
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        identities.disconnect_identity(self.request.user, actor=self.actor)
+        return self.done(_("Done."), self.get_success_url())
+
+
+@site.page("oidc/", "oidc_start", None)
+class Start(RedirectURLMixin, View):
+    next_page = "admin:index"
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        return _leave(request, AuthProcess.LOGIN, next_url=self.get_success_url())
+
+
+def callback(request: HttpRequest) -> HttpResponse:
+    client = get_provider(request).get_oauth2_adapter(request)
+    return OAuth2CallbackView.adapter_view(client)(request)
+
+
+site.add_route("oidc/callback/", "oidc_callback", None, callback)
+
+
+def _leave(request: HttpRequest, process: str, **state: Any) -> HttpResponse:
+    """A page that moves on by itself: the content security policy stops a form's redirect."""
+    response = get_provider(request).redirect(request, process, **state)
+    if not isinstance(response, HttpResponseRedirect):
+        return response
+    page = render(request, "staff/signin/leaving.html", {"url": response.url})
+    page["Refresh"] = f"0; url={response.url}"
+    return page
+
+
+@site.page("signing-in/", "signin_rule", ADMINS)
+class Rule(SettingsPage):
+    template_name = "staff/signin/rule.html"
+    title = _("Signing in")
+    lead = _(
+        "Whoever has no second factor must then set one up before their next page, "
+        "even if they are signed in now. That includes you and the operator."
+    )
+    names = ["require_second_factor"]
+
+    def details(self) -> dict[str, Any]:
+        has_factor = Exists(Authenticator.objects.filter(user=OuterRef("user")))
+        members = Membership.objects.select_related("user").annotate(has_factor=has_factor)
+        return {"members": members.order_by("has_factor", "user__username")}
