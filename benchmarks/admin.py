@@ -31,9 +31,10 @@ from staff.urls import urlpatterns
 from tenants.audit import OPERATOR
 from tenants.members import add_member, invite
 from tenants.models import ApiKey, EndUser, Membership, Role
+from tenants.operator_keys import create_operator_key
 from tenants.scope import current_tenant, tenant_scope
 
-NOT_PAGES = {"switch", "logout", "language"}  # They take a POST, and answer with a redirect.
+NOT_PAGES = {"switch", "logout", "language", "oidc_start", "oidc_callback"}  # They only lead on.
 PUBLIC = {"login", "join"}
 FILTERS = [
     *(f"memories/?{each}" for each in ("type=intent", "status=archived", "status=expired", "p=20")),
@@ -118,6 +119,7 @@ def _visits(user: User, erased: Model) -> dict[str, Visit]:
         "keys": ApiKey.objects.get(),
         "members": Membership.objects.get(),
         "tenants": current_tenant(),
+        "operator-keys": create_operator_key(actor=OPERATOR)[0],
     }
     visits = {}
     for name, pattern in _routes().items():

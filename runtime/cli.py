@@ -56,7 +56,7 @@ def _usage() -> str:
     """Jide's own commands, which Django's list would bury among sixty."""
     django.setup()
     lines = [
-        f"  {name:18}{management.load_command_class(app, name).help.partition('. ')[0].rstrip('.')}"
+        f"  {name:21}{management.load_command_class(app, name).help.partition('. ')[0].rstrip('.')}"
         for name, app in sorted(management.get_commands().items())
         if app in settings.PROJECT_APPS or name == "changepassword"
     ]

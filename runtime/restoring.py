@@ -11,6 +11,7 @@ from django.db import connection
 from psycopg.sql import quote
 
 from compliance.management.commands.replay_erasures import LinesSkipped
+from runtime import kept_credentials
 from runtime.embedded.scrub import scrub_postgres
 from search.vectors.rebuild import ask_for_check
 from tenants import ledger
@@ -32,6 +33,7 @@ def carry_over(script: IO[bytes]) -> None:
         f"WHERE id = {user.id} AND date_joined = {quote(user.date_joined)}"
         for user in (User.objects.all() if User._meta.db_table in tables else ())
     ]
+    statements += kept_credentials.set_aside()
     script.seek(0, os.SEEK_END)
     script.write(";\n".join(["SET search_path = public", *statements, ""]).encode())
     script.seek(0)
@@ -41,6 +43,7 @@ def finish(report: Any) -> None:
     """Every migration ends with this, so Jide does not start on a restore that was cut short."""
     if UNFINISHED not in connection.introspection.table_names():
         return
+    kept_credentials.put_back()
     for tenant in Tenant.objects.all():
         with tenant_scope(tenant):
             ask_for_check()  # A Milvus server still indexes the discarded data.

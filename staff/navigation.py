@@ -38,7 +38,10 @@ MENU = [
             ("webhooks_delivery_changelist", _("Deliveries"), "outbox"),
             ("tenants_apikey_changelist", _("API keys"), "key"),
             ("tenants_membership_changelist", _("Members"), "badge"),
+            ("signin_rule", _("Signing in"), "lock"),
+            ("usage", _("Usage"), "monitoring"),
             ("tenants_tenant_changelist", _("Tenants"), "domain"),
+            ("tenants_operatorkey_changelist", _("Operator keys"), "vpn_key"),
         ],
     ),
 ]

@@ -5,6 +5,11 @@ from django.utils.translation import gettext_lazy as _
 from tenants.models import Regime, Role
 
 ACTIONS = {
+    "account.codes_renewed": _("Recovery codes renewed"),
+    "account.connected": _("Sign-in provider connected"),
+    "account.disconnected": _("Sign-in provider disconnected"),
+    "account.factor_added": _("Second factor added"),
+    "account.factor_removed": _("Second factor removed"),
     "alias.created": _("Alias added"),
     "alias.deleted": _("Alias deleted"),
     "alias.viewed": _("Alias viewed"),

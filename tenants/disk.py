@@ -22,7 +22,8 @@ LEAST_BYTES = 5 * LOG_FILE_BYTES  # The reserve included.
 
 # Signing in and searching keep a few small records of their own, and must go on.
 _WRITE = re.compile(
-    r'\s*(?:INSERT INTO|UPDATE|DELETE FROM) (?!"(?:auth_|axes_|django_|search_collection"))'
+    r"\s*(?:INSERT INTO|UPDATE|DELETE FROM) "
+    r'(?!"(?:auth_|axes_|django_|mfa_|socialaccount_|search_collection"))'
 )
 
 

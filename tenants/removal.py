@@ -30,6 +30,7 @@ def delete_tenant_rows(*, despite_holds: bool = False) -> None:
         raise Refused(f"{held} of its customers are under a legal hold.", "on_hold")
     allow_log_deletion()
     delete_rows(RateWindow.objects.filter(key_id__in=ApiKey.objects.values("id")))
+    delete_rows(RateWindow.objects.filter(key_id=current_tenant().id))  # Requests lock it second.
     for model in apps.get_models():
         if issubclass(model, TenantModel):
             delete_rows(model.objects.all())

@@ -21,6 +21,10 @@ def unseal(sealed: str, *, for_address: str) -> str | None:
         return None
 
 
-def _cipher(address: str) -> Fernet:
-    key = salted_hmac("jide.sealing", f"{current_tenant().id} {address}", algorithm="sha256")
+def cipher(purpose: str, scope: str = "") -> Fernet:
+    key = salted_hmac(f"jide.{purpose}", scope, algorithm="sha256")
     return Fernet(urlsafe_b64encode(key.digest()))
+
+
+def _cipher(address: str) -> Fernet:
+    return cipher("sealing", f"{current_tenant().id} {address}")

@@ -25,9 +25,11 @@ from tenants.scope import tenant_scope
 
 pytest_plugins = [
     "tests.support.services",
+    "tests.support.identity_provider",
     "tests.support.live",
     "tests.support.model",
     "tests.support.outbound",
+    "tests.support.operator",
     "tests.support.world",
 ]
 

@@ -27,7 +27,9 @@ def test_the_schemas_examples_work(bot, model):
 
 
 @pytest.mark.parametrize("mode", GenerationMode, ids=lambda mode: mode.value)
-def test_no_input_gives_a_500_or_a_reply_outside_the_schema(world, model, admin, officer, mode):
+def test_no_input_gives_a_500_or_a_reply_outside_the_schema(
+    world, model, admin, officer, operator, other_tenant, mode
+):
     schema = schemathesis.openapi.from_wsgi("/api/schema?format=json", WSGIHandler())
     ids = {
         table._meta.model_name: [str(row["id"]) for row in rows]
@@ -41,6 +43,7 @@ def test_no_input_gives_a_500_or_a_reply_outside_the_schema(world, model, admin,
         "deletion-requests": ids["deletionrequest"],
         "holds": ids["legalhold"],
         "webhooks": ids["webhook"],
+        "tenants": [str(other_tenant.id)],
     }
     operations = [result.ok() for result in schema.get_all_operations()]
     assert len(operations) > 50
@@ -51,8 +54,8 @@ def test_no_input_gives_a_500_or_a_reply_outside_the_schema(world, model, admin,
     for operation in operations:
         has_input = operation.body or operation.query or operation.path_parameters
         if mode is GenerationMode.POSITIVE or has_input:
-            for_officer = operation.definition.raw["description"].endswith("Roles: compliance.")
-            key = (officer if for_officer else admin).secret
+            roles = operation.definition.raw["description"].rpartition("Roles: ")[2]
+            key = {"compliance.": officer, "operator.": operator}.get(roles, admin).secret
             statuses.append(
                 exercise(operation, mode, key, real.get(operation.path.split("/")[3], []))
             )

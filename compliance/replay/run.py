@@ -10,7 +10,7 @@ from pydantic import ValidationError, validate_call
 
 from compliance.removal import delete_tenant
 from compliance.replay import access, outbound, people, rows
-from tenants import ledger
+from tenants import ledger, operator_keys
 from tenants.errors import Refused
 from tenants.ledger import Line
 from tenants.models import AuditEvent, Tenant
@@ -58,6 +58,11 @@ def replay(lines: Mapping[int, Line]) -> Outcome:
     for number, line in lines.items():
         by_tenant[line.tenant_id][number] = line
     outcome = Outcome()
+    for number, line in by_tenant.pop(operator_keys.NO_TENANT, {}).items():
+        if line.action == operator_keys.REVOKED:
+            outcome.again["access"] += operator_keys.apply_revocation(line)
+        else:
+            outcome.unreadable.append(number)
     for tenant in Tenant.objects.filter(id__in=by_tenant):
         with tenant_scope(tenant):
             if any(line.action == "tenant.deleted" for line in by_tenant[tenant.id].values()):

@@ -10,3 +10,4 @@ from config.settings.milvus import *  # noqa: F403
 from config.settings.outbound import *  # noqa: F403
 from config.settings.paths import *  # noqa: F403
 from config.settings.serving import *  # noqa: F403
+from config.settings.signin import *  # noqa: F403

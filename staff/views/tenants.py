@@ -54,10 +54,15 @@ class TenantPage(Page):
         return self.row.name
 
     def buttons(self) -> list[Button]:
-        invite = Button(_("Invite someone"), "tenants_tenant_invite", self.row.id, style="primary")
+        buttons = [
+            Button(_("Usage"), "tenants_tenant_usage", self.row.id),
+            Button(_("Limits"), "tenants_tenant_limits", self.row.id),
+            Button(_("API keys"), "tenants_tenant_keys", self.row.id),
+            Button(_("Invite someone"), "tenants_tenant_invite", self.row.id, style="primary"),
+        ]
         if any(member.tenant == self.row for member in self.request.staff.memberships):
-            return [invite]
-        return [Button(_("Join as its admin"), "tenants_tenant_join", self.row.id), invite]
+            return buttons
+        return [Button(_("Join as its admin"), "tenants_tenant_join", self.row.id), *buttons]
 
     def details(self) -> dict[str, Any]:
         with tenant_scope(self.row):

@@ -44,6 +44,11 @@ class Tenant(RetentionPolicy):
     mask_cards_and_ids = models.BooleanField(_("mask card and ID numbers"), default=True)
     mask_contacts = models.BooleanField(_("mask phones and e-mail addresses"), default=False)
 
+    require_second_factor = models.BooleanField(_("require a second factor"), default=False)
+    requests_per_second = models.PositiveIntegerField(
+        _("requests a second"), null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+
     regime = models.CharField(_("usual regime"), max_length=8, choices=Regime, default=Regime.GDPR)
     auto_approve_deletions = models.BooleanField(_("approve deletions at once"), default=False)
     # Keys the hashes that stand for erased people. It is kept with the data and not derived from

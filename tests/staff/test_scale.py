@@ -79,7 +79,7 @@ def test_each_page_makes_a_fixed_number_of_queries(sign_in, say, mei, admin, off
     def count(url):
         with CaptureQueriesContext(connection) as queries:
             assert browser.get(url).status_code == 200
-        return len(queries)
+        return len(queries) - 2  # Those of the second factor's gate, which every page passes.
 
     for numbers in ([1], [2, 3, 4]):
         urls = [grow(number) for number in numbers][-1]
