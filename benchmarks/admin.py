@@ -22,14 +22,14 @@ from benchmarks.admin_rows import BIG, fill
 from benchmarks.bench import Bench, timed
 from benchmarks.report import Figure
 from compliance.actions import approve_request, file_request
-from compliance.models import LegalHold
+from compliance.models import Import, LegalHold
 from conversations.models import Session
 from documents.models import Document
 from memory.models import Alias, Conflict, Memory, Triple
 from runtime.evaluation.errors import EvaluationError
 from staff.urls import urlpatterns
 from tenants.audit import OPERATOR
-from tenants.members import add_member, invite
+from tenants.members import add_member, invite, open_invitations
 from tenants.models import ApiKey, EndUser, Membership, Role
 from tenants.scope import current_tenant, tenant_scope
 
@@ -46,6 +46,7 @@ FILTERS = [
 SEARCHES = [  # For a word that most rows have, and for one that none has, which reads them all.
     *(f"{page}/?q=neighbour" for page in ("memories", "aliases")),
     *(f"{page}/?q=zebra" for page in ("memories", "triples", "aliases", "customers", "documents")),
+    "customers/ids/?q=zebra",
     f"memories/?q=parcel&customer={BIG}",
 ]
 WARM_UP, LOADS = 12, 7  # Postgres settles on a plan only after several runs of a statement.
@@ -105,6 +106,7 @@ def _routes() -> dict[str, str]:
 def _visits(user: User, erased: Model) -> dict[str, Visit]:
     """Each address by its pattern, with the biggest row that it can show."""
     customer = EndUser.objects.get(external_id=BIG)
+    token = invite(Role.VIEWER, by=user, actor=OPERATOR)
     rows = {
         "customers": customer,
         "conversations": Session.objects.get(external_id=BIG),
@@ -117,11 +119,13 @@ def _visits(user: User, erased: Model) -> dict[str, Visit]:
         "holds": LegalHold.objects.all()[0],
         "keys": ApiKey.objects.get(),
         "members": Membership.objects.get(),
+        "imports": Import.objects.create(kind="triples", count=1),
+        "invitations": open_invitations()[0],
         "tenants": current_tenant(),
     }
     visits = {}
     for name, pattern in _routes().items():
-        arguments = [invite(Role.VIEWER, by=user, actor=OPERATOR)] if name == "join" else []
+        arguments = [token] if name == "join" else []
         if "<uuid:" in pattern:
             arguments = [(erased if name.endswith("receipt") else rows[pattern.split("/")[2]]).pk]
         path = reverse(f"admin:{name}", args=arguments)
@@ -130,7 +134,7 @@ def _visits(user: User, erased: Model) -> dict[str, Visit]:
     policy = {"fact_days": 10, "archive_idle_days": 10, "archive_below_importance": 0.6}
     return visits | {
         **{f"/admin/{each}": Visit(f"/admin/{each}") for each in (*FILTERS, *SEARCHES)},
-        "the playground's answer": Visit("/admin/playground/", asked),
+        "the playground's answer": Visit(f"/admin/playground/?{urlencode(asked)}"),
         "a policy's preview": Visit("/admin/retention/", policy),
         "a customer's export": Visit(f"/admin/customers/{customer.id}/export/", {"go": 1}),
     }

@@ -1,5 +1,6 @@
 """Deletion requests and legal holds. Whoever calls these has checked the actor's role."""
 
+import copy
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 from compliance import deadlines, erasure, inventory
 from compliance.models import WAITING, DeletionRequest, LegalHold, PersonRecord, Stage
 from compliance.people import follow_holds, lock_records, user_id_of
-from tenants import ledger
+from tenants import audit, ledger
 from tenants.audit import SYSTEM, Actor
 from tenants.errors import Refused, invalid
 from tenants.masking import mask
@@ -91,6 +92,7 @@ def reject_request(request: DeletionRequest, *, reason: str, actor: Actor) -> De
     _lock(request)
     _expect(request, *WAITING)
     request.reason = _stated(reason)
+    request.end_user_id = request.end_user_id or _end_user_id(user_id_of(request))
     request.status, request.user_id = Stage.REJECTED, ""
     request.decided_by, request.decided_at = actor, timezone.now()
     request.save()
@@ -112,15 +114,18 @@ def extend_request(
         raise ValidationError({"due_at": "This regime states no extension, so give the new date."})
     if due_at <= request.due_at:
         raise invalid("due_at", "Give a time after the present due date.", "not_later")
+    if due_at <= timezone.now():
+        raise invalid("due_at", "The request would still be overdue at that time.", "in_the_past")
     if latest and due_at > latest:
         raise invalid(
             "due_at", f"This regime allows until {latest.isoformat()}.", "extension_too_long"
         )
     request.extension_reason = _stated(reason)
-    late = request.overdue
+    before = copy.copy(request)
     request.due_at, request.extended_at = due_at, timezone.now()
     request.save()
-    ledger.record("deletion.extended", request, actor=actor, facts=request.facts, was_overdue=late)
+    details = audit.changes(before, request, ["due_at"]) | {"was_overdue": before.overdue}
+    ledger.record("deletion.extended", request, actor=actor, facts=request.facts, **details)
     return request
 
 

@@ -3,8 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
+from operator import attrgetter
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -20,6 +22,8 @@ from tenants.scope import current_tenant
 COLUMNS = ("id", "created_at", "actor", "action", "object_id", "end_user_id", "details")
 ROWS_A_BLOCK = 1000
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+Rows = Iterable[Iterable[object]]
 
 
 def find_events(
@@ -43,10 +47,18 @@ def find_events(
     return events if user_id is None else events.filter(_about(user_id))
 
 
-def export_events(events: QuerySet[AuditEvent], *, actor: Actor) -> Iterator[str]:
+def export_events(
+    events: QuerySet[AuditEvent],
+    *,
+    actor: Actor,
+    headings: Sequence[object] = COLUMNS,
+    rows_of: Callable[[list[AuditEvent]], Rows] | None = None,
+) -> Iterator[str]:
     """The pieces of a CSV file. They may be read after the tenant's scope has closed."""
     audit.record("audit.exported", current_tenant(), actor=actor)
-    return _blocks(events.order_by("created_at", "id"))
+    rows = map(rows_of or _as_stored, _blocks(events.order_by("created_at", "id")))
+    # Without the mark, Excel garbles Chinese names.
+    return chain(["\ufeff" + _csv([headings])], map(_csv, rows))
 
 
 def _about(user_id: str) -> Q:
@@ -60,20 +72,21 @@ def _about(user_id: str) -> Q:
     return Q(end_user_id__in=people) | Q(object_id__in=[record.id for record in records])
 
 
-def _blocks(events: QuerySet[AuditEvent]) -> Iterator[str]:
-    yield "\ufeff" + _csv([COLUMNS])  # Without the mark, Excel garbles Chinese names.
+def _blocks(events: QuerySet[AuditEvent]) -> Iterator[list[AuditEvent]]:
     # Block by block, since a transaction that waits for a slow client would hold up `jide scrub`.
     rest = events = events.filter(created_at__lte=timezone.now())
-    while block := list(rest.values_list(*COLUMNS)[:ROWS_A_BLOCK]):
-        yield _csv(
-            [id, created_at.isoformat(), *middle, json.dumps(details)]
-            for id, created_at, *middle, details in block
-        )
-        last, time, *_ = block[-1]
+    while block := list(rest[:ROWS_A_BLOCK]):
+        yield block
+        time, last = block[-1].created_at, block[-1].id
         rest = events.filter(created_at__gte=time).exclude(created_at=time, id__lte=last)
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
+def _as_stored(events: list[AuditEvent]) -> Rows:
+    for id, created_at, *middle, details in map(attrgetter(*COLUMNS), events):
+        yield [id, created_at.isoformat(), *middle, json.dumps(details, ensure_ascii=False)]
+
+
+def _csv(rows: Rows) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue()

@@ -12,7 +12,7 @@ from django.utils import timezone
 from memory.drafts import Draft, fingerprint, set_expiry
 from memory.graph.triples import attach_triples
 from memory.indexing import index_memories, reindex_memory, update_standing
-from memory.lifecycle import expire, lock_owner, supersede
+from memory.lifecycle import expire, lock_memory, lock_owner, revise, supersede
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from tenants import audit
 from tenants.audit import SYSTEM, Actor
@@ -79,6 +79,14 @@ def remember_all(
     _insert([memory for memory, is_new in results if is_new], actor)
     _link([(memory, draft) for (memory, _), draft in zip(results, drafts, strict=True)], actor)
     return results
+
+
+@transaction.atomic
+def pin(memory: Memory, *, actor: Actor, pinned: bool = True) -> None:
+    """Put a memory in every context or, without `pinned`, let it earn its place again."""
+    lock_memory(memory)
+    if memory.pinned != pinned:
+        revise(memory, pinned=pinned, actor=actor)
 
 
 def _build(end_user: EndUser | None, draft: Draft, actor: Actor) -> Memory:

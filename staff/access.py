@@ -51,6 +51,10 @@ class Staff:
     def is_admin(self) -> bool:
         return self.has_role(ADMINS)
 
+    @property
+    def is_officer(self) -> bool:
+        return self.has_role(OFFICERS)
+
     def has_role(self, roles: Roles) -> bool:
         return not self.roles.isdisjoint(roles)
 

@@ -9,6 +9,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from staff.customer_ids import CustomerInput, nobody_has
 from tenants.models import EndUser
 
 # Outside these years, a change of time zone can overflow a date.
@@ -24,8 +25,13 @@ ENCODINGS = [
 
 
 class CustomerIdField(forms.CharField):
+    """Any id. If nobody has it, a `FormPage` asks before it acts."""
+
+    widget = CustomerInput
+
     def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=255, strip=False, label=_("Customer id"), **options)
+        options.setdefault("label", _("Customer id"))
+        super().__init__(max_length=255, strip=False, **options)
 
     def clean(self, value: Any) -> str:
         """Ids are exact, but a space that was pasted with one is seldom part of it."""
@@ -43,7 +49,7 @@ class CustomerField(CustomerIdField):
             return None
         if customer := EndUser.objects.filter(external_id=user_id).first():
             return customer
-        raise forms.ValidationError(_("No customer has this id."))
+        raise forms.ValidationError(nobody_has(user_id))
 
 
 class SearchField(forms.CharField):

@@ -20,6 +20,7 @@ from staff.fields import CustomerField, CustomerIdField, SearchField
 from staff.navigation import LABELS
 from staff.pages import Button, name_of, number_in, url_of
 from staff.site import site
+from staff.templatetags.cells import customer_id
 from tenants import audit
 from tenants.people import person_hash
 from tenants.scope import current_tenant
@@ -147,6 +148,13 @@ class ListAdmin(ModelAdmin):
         return False
 
     has_change_permission = has_delete_permission = has_add_permission
+
+
+class RecordsAdmin(ListAdmin):
+    """A list of rows that outlive their customer."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).annotate(named=customer_id())
 
 
 def listing(model: type[Model], route: str, roles: Roles, name: str = "") -> Callable[[Any], Any]:

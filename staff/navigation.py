@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 # For each heading: the address's name, its label, and a Material Symbols icon.
 MENU = [
-    ("", [("index", _("Dashboard"), "dashboard")]),
+    ("", [("index", _("Dashboard"), "dashboard"), ("failed_work", _("Failed work"), "error")]),
     (
         _("Compliance"),
         [

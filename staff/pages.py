@@ -1,5 +1,6 @@
 """What the admin's pages are built from. `site.page` gives one its address and its roles."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +19,10 @@ from django.utils.translation import gettext_lazy as _
 from django.views.generic import FormView, TemplateView
 from django_stubs_ext import StrOrPromise
 
+from staff import stale
 from staff.access import StaffRequest
+from staff.customer_ids import unknown_ids_are_meant
+from staff.losses import Losses, of_row
 from staff.navigation import LABELS
 from staff.refusals import reason
 from staff.site import site
@@ -90,10 +94,13 @@ class Page(TemplateView):
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if self.model and "id" in kwargs:
-            self.row = self.model.objects.get(id=kwargs["id"])
+            self.row = self.get_queryset().get(id=kwargs["id"])
             if self.audited_as and request.method == "GET":
                 audit.record(self.audited_as, self.row, actor=self.actor)
         return super().dispatch(request, *args, **kwargs)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.model.objects.all()
 
     @property
     def actor(self) -> Actor:
@@ -131,14 +138,17 @@ class Page(TemplateView):
 
 
 class FormPage(Page, FormView):
-    """Its `form_valid` calls one action. If that refuses, the form comes back with the reason."""
+    """Its `form_valid` calls one action. If that refuses, the form comes back with the reason.
+
+    It also comes back if what it showed has changed since, or if it names an unknown customer.
+    """
 
     template_name = "staff/form.html"
-    form_class: type[forms.BaseForm] = (
-        forms.Form
-    )  # With no fields, it asks only whether to go ahead.
+    # With no fields, it asks only whether to go ahead.
+    form_class: type[forms.BaseForm] = forms.Form
     submit: StrOrPromise = _("Save")
     dangerous = False
+    recorded: Sequence[str] = ()  # The audit events of this request's action.
 
     def get_initial(self) -> dict[str, Any]:
         return self.request.GET.dict()
@@ -146,6 +156,19 @@ class FormPage(Page, FormView):
     def quoted(self) -> Sequence[str]:
         """What is about to be acted on, in the words by which the reader knows it."""
         return ()
+
+    def seen(self) -> str:
+        """Sent back with the form, to tell whether what was quoted is still what is acted on."""
+        return hashlib.sha256("\0".join(map(str, self.quoted())).encode()).hexdigest()
+
+    def losses(self) -> Losses:
+        """What else would be destroyed."""
+        return Losses()
+
+    def get_context_data(self, **extra: Any) -> dict[str, Any]:
+        context = super().get_context_data(**extra)
+        stale.carry_initial(context["form"])
+        return context
 
     def back_url(self) -> str:
         """The row's own page if it has another than this one, and else the list."""
@@ -156,13 +179,26 @@ class FormPage(Page, FormView):
     def reveal(self, secret: str, note: StrOrPromise) -> HttpResponse:
         """Show a secret in the reply itself, so that no cookie or session ever holds it."""
         self.template_name = "staff/secret.html"
-        return self.show(secret=secret, note=note, lead="")
+        response = self.show(secret=secret, note=note, lead="")
+        response["Content-Location"] = self.back_url()  # Where the same form leads if sent again.
+        return response
+
+    def report(self, message: StrOrPromise, url: str) -> HttpResponse:
+        """Like `done`, unless the action found nothing to do."""
+        if self.recorded:
+            return self.done(message, url)
+        messages.info(self.request, str(_("Nothing was changed, since it was so already.")))
+        return HttpResponseRedirect(url)
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.get_form()
+        differences = stale.catch_up(form)
+        if differences or ("seen" in request.POST and request.POST["seen"] != self.seen()):
+            return self.show(form=form, is_stale=True, differences=differences)
         try:
-            if form.is_valid():
-                return self.form_valid(form)
+            if form.is_valid() and unknown_ids_are_meant(form):
+                with audit.watching() as self.recorded:
+                    return self.form_valid(form)
         except (Refused, ValidationError) as error:
             for name, faults in getattr(error, "error_dict", {}).items():
                 field = name if name in form.fields else None
@@ -182,13 +218,16 @@ class ActionPage(FormPage):
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         self.action(self.row, actor=self.actor, **form.cleaned_data)
-        return self.done(_("Done."), self.get_success_url())
+        return self.report(_("Done."), self.get_success_url())
 
 
 class DeletePage(ActionPage):
     title = submit = _("Delete")
     lead = _("This cannot be undone.")
     dangerous = True
+
+    def losses(self) -> Losses:
+        return of_row(self.row)
 
     def get_success_url(self) -> str:
         return url_of(self.model)

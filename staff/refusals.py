@@ -5,12 +5,14 @@ from itertools import chain
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
+from staff.reasons import in_translation
 from tenants.errors import Refused
 
 # By the error's code.
 REWORDED = {
     "on_hold": _("This customer is under a legal hold, so their data cannot be changed."),
     "not_both_active": _("One of the two memories is no longer active."),
+    "both_true_already": _("It has been decided already that both are true."),
     "not_active": _("This memory is not active. Restore it before changing it."),
     "no_task": _("Only a task can be marked as done."),
     "cannot_expire": _("Only an active memory can expire."),
@@ -26,6 +28,7 @@ REWORDED = {
     "not_later": _("Give a time after the present due date."),
     "extension_too_long": _("The regime does not allow so long an extension."),
     "in_the_future": _("This time is in the future."),
+    "in_the_past": _("Give a time in the future."),
     "not_custom": _("Only for the regime “Custom”."),
     "before_receipt": _("Give a time after the request was received."),
     "unsupported_format": _(
@@ -45,8 +48,9 @@ REWORDED = {
 
 def reason(error: Refused | ValidationError) -> str:
     if isinstance(error, Refused):
-        return str(REWORDED.get(error.code, error))
+        return str(REWORDED.get(error.code) or in_translation(str(error)))
     faults = chain(*error.error_dict.values()) if hasattr(error, "error_dict") else error.error_list
     return " ".join(
-        REWORDED[f.code] % (f.params or {}) if f.code in REWORDED else f.messages[0] for f in faults
+        REWORDED[f.code] % (f.params or {}) if f.code in REWORDED else in_translation(f.messages[0])
+        for f in faults
     )

@@ -1,5 +1,6 @@
 """The admin site. Every address on it is declared with the roles that may use it."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,7 +13,9 @@ from django.views.decorators.csrf import csrf_protect
 from unfold.sites import UnfoldAdminSite
 
 from staff.access import Roles, StaffRequest
+from staff.attention import as_badge, count_waiting
 from staff.navigation import MENU
+from staff.once import once
 
 View = Callable[..., HttpResponseBase]
 Routed = TypeVar("Routed", bound=type)
@@ -42,7 +45,7 @@ class Site(UnfoldAdminSite):
                 raise PermissionDenied
             request.current_app = self.name
             try:
-                return view(request, **arguments)
+                return once(request, lambda: view(request, **arguments))
             except ObjectDoesNotExist:  # Unknown, another tenant's, or erased a moment ago.
                 raise Http404 from None
 
@@ -64,8 +67,10 @@ class Site(UnfoldAdminSite):
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         return []
 
-    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+    def get_sidebar_list(self, request: Any) -> list[dict[str, Any]]:
         groups = []
+        is_member = request.user.is_active and request.staff.membership
+        waiting = count_waiting() if is_member else Counter()
         for title, entries in MENU:
             items = [
                 {
@@ -74,6 +79,7 @@ class Site(UnfoldAdminSite):
                     "link": (link := reverse(f"admin:{name}")),
                     "active": self._get_is_active(request, link),
                     "has_permission": True,
+                    "badge": as_badge(waiting[name]),
                 }
                 for name, label, icon in entries
                 if self.allows(request, name)

@@ -4,13 +4,16 @@ Accounts are shared by all tenants, so a tenant's admin never names one or sets 
 hand over an invitation, and whoever opens it brings an account or makes one.
 """
 
+import copy
 import uuid
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core import signing
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
@@ -51,31 +54,54 @@ def add_member(user: User, role: str, *, actor: Actor, id: str | None = None) ->
 
 @transaction.atomic
 def change_role(member: Membership, role: str, *, actor: Actor) -> None:
+    if role == member.role:
+        return
     if role != Role.ADMIN:
         _keep_an_admin(besides=member)
-    member.role = role
+        _withdraw_sent(by=member.user, actor=actor)
+    before, member.role = copy.copy(member), role
     member.clean_fields()
     member.save(update_fields=["role"])
-    details = {"account": member.user.username, "role": role}
+    details: dict[str, Any] = {"account": member.user.username, "role": role}
+    details |= audit.changes(before, member, ["role"])
     ledger.record("member.changed", member, actor=actor, facts={"role": role}, **details)
 
 
 @transaction.atomic
 def remove_member(member: Membership, *, actor: Actor) -> None:
     _keep_an_admin(besides=member)
+    _withdraw_sent(by=member.user, actor=actor)
     ledger.record("member.removed", member, actor=actor, account=member.user.username)
     member.delete()
 
 
 def invite(role: str, *, by: User, actor: Actor) -> str:
     """A token that admits one person, for a few days, and only while `by` may still invite."""
-    audit.record("member.invited", current_tenant(), actor=actor, role=role)
-    return signing.dumps([str(uuid.uuid4()), str(current_tenant().id), role, by.id], salt=_SALT)
+    member = Membership(role=role)
+    audit.record("member.invited", member, actor=actor, role=role, sender=by.id)
+    return signing.dumps([str(member.id), str(current_tenant().id), role, by.id], salt=_SALT)
+
+
+def open_invitations() -> QuerySet[AuditEvent]:
+    """An invitation is its event in the trail, and ends with any other about that membership."""
+    since = timezone.now() - INVITATION_LIFE
+    others = AuditEvent.objects.filter(object_id=OuterRef("object_id")).exclude(id=OuterRef("id"))
+    return AuditEvent.objects.filter(~Exists(others), action="member.invited", created_at__gt=since)
+
+
+@transaction.atomic
+def withdraw(invitation: AuditEvent, *, actor: Actor) -> None:
+    _lock()
+    if not open_invitations().filter(id=invitation.id).exists():
+        raise Refused(_("This invitation is no longer open."), "invitation_spent")
+    member = Membership(id=invitation.object_id)
+    ledger.record("invitation.withdrawn", member, actor=actor, role=invitation.details["role"])
 
 
 def read_invitation(token: str) -> Invitation:
     spent = Refused(
-        _("This invitation has been used or has run out. Ask for a new one."), "invitation_spent"
+        _("This invitation has been used or withdrawn, or has run out. Ask for a new one."),
+        "invitation_spent",
     )
     try:
         id, tenant_id, role, inviter_id = signing.loads(token, salt=_SALT, max_age=INVITATION_LIFE)
@@ -85,10 +111,8 @@ def read_invitation(token: str) -> Invitation:
         raise spent from None
     with tenant_scope(tenant):
         is_admin = Membership.objects.filter(user=inviter, role=Role.ADMIN).exists()
-        # The trail remembers a membership even after it has been removed.
-        if AuditEvent.objects.filter(object_id=id).exists() or not (
-            is_admin or inviter.is_superuser
-        ):
+        is_open = open_invitations().filter(object_id=id).exists()
+        if not (is_open and (is_admin or inviter.is_superuser)):
             raise spent
     return Invitation(id, tenant, Role(role))
 
@@ -99,6 +123,13 @@ def accept_invitation(token: str, user: User, *, actor: Actor) -> Membership:
         _lock()
         invitation = read_invitation(token)  # Someone else may have held the lock, and used it.
         return add_member(user, invitation.role, actor=actor, id=invitation.id)
+
+
+def _withdraw_sent(*, by: User, actor: Actor) -> None:
+    """Or they would work again if their sender became an admin again. An operator always may."""
+    if not by.is_superuser:
+        for invitation in open_invitations().filter(details__sender=by.id):
+            withdraw(invitation, actor=actor)
 
 
 def _keep_an_admin(*, besides: Membership) -> None:

@@ -79,7 +79,8 @@ def _attempt(conflict: Conflict) -> None:
         logger.warning("Conflict %s was not settled. %s", conflict.id, str(error))
         attempts = conflict.attempts + 1
         again = next_attempt(attempts, error.retry_after)
-        row.update(
+        # It may have been settled while the model failed, and is then owed nothing.
+        _open().filter(id=conflict.id).update(
             attempts=attempts,
             error=str(error),
             due_at=again if worth_retrying(error, attempts) else None,

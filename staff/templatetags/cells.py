@@ -1,9 +1,11 @@
 """How values are shown, in templates and in the columns of lists."""
 
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from uuid import UUID
 
 from django import template
-from django.db.models import Model
+from django.db.models import Model, OuterRef, Subquery
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.text import Truncator
@@ -11,14 +13,18 @@ from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from compliance.models import DeletionRequest, PersonRecord, Stage
-from conversations.models import Message
+from conversations.models import Message, Session
 from memory.models import Memory, Status
+from recall.lines import Line
 from staff.pages import url_of
+from staff.reasons import in_translation
 from staff.wording import WORDS
+from tenants.audit import SYSTEM
 from tenants.models import EndUser
 
 register = template.Library()
 register.filter("url", url_of)
+register.filter(in_translation)
 
 CELL_LENGTH = 160
 _TONES: dict[str, str] = {
@@ -45,6 +51,8 @@ def who(actor: str) -> str:
     kind, colon, name = actor.partition(":")
     if kind == "key":
         return _("API key %(prefix)s…") % {"prefix": name}
+    if actor == SYSTEM:
+        return _("Jide, by itself")
     return name if colon else in_words(actor)
 
 
@@ -63,8 +71,16 @@ def link(row: Model, text: StrOrPromise) -> str:
 
 @register.filter
 def person(record: PersonRecord) -> str:
-    """A closed request keeps no id, only a hash of it."""
-    return record.user_id or _("Id not kept (%(hash)s)") % {"hash": record.person_hash[:8]}
+    """A closed request keeps only a hash of the id, but its customer may still be there."""
+    if not record.user_id and not hasattr(record, "named"):
+        record = type(record).objects.annotate(named=customer_id()).get(id=record.id)
+    named = record.user_id or vars(record)["named"]
+    return named or _("Id not kept (%(hash)s)") % {"hash": record.person_hash[:8]}
+
+
+def customer_id() -> Subquery:
+    """For a row that outlives its customer: their id, while they are there."""
+    return Subquery(EndUser.objects.filter(id=OuterRef("end_user_id")).values("external_id"))
 
 
 @register.filter
@@ -90,4 +106,22 @@ def status(row: Memory | DeletionRequest) -> str:
 def source(message: Message) -> str:
     """The address of a message in its transcript, with a few before it."""
     start = max(1, message.position - 10)
-    return f"{url_of(message.session)}?from={start}#message-{message.position}"
+    return f"{url_of(Session(message.session_id))}?from={start}#message-{message.position}"
+
+
+def sources_of(shown: Iterable[object]) -> dict[UUID, str]:
+    """For `source_in`: the address of each message that one of these lines quotes."""
+    ids = [line.message_id for line in shown if isinstance(line, Line) and not line.memory]
+    return {m.id: source(m) for m in Message.objects.filter(id__in=ids).only("session", "position")}
+
+
+@register.filter
+def source_in(line: Line, sources: Mapping[UUID | None, str]) -> str:
+    return url_of(Memory(line.memory.id)) if line.memory else sources.get(line.message_id, "")
+
+
+@register.filter
+def speaker(line: Line) -> str:
+    name, promised, _how = line.name.partition(" promised")
+    said_by = in_words(line.role) + name
+    return _("%(speaker)s promised") % {"speaker": said_by} if promised else said_by

@@ -20,4 +20,5 @@ from staff.views import (  # noqa: F401
     settings,
     tenants,
     trail,
+    work,
 )

@@ -1,16 +1,30 @@
 from typing import Any
 
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Least
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from conversations.deletion.actions import delete_session
-from conversations.models import Session
+from conversations.models import Message, Session
 from conversations.reading import Reader
 from conversations.turns import text_of
 from staff.access import ADMINS, MEMBERS
 from staff.columns import CUSTOMER, column, time_column
 from staff.lists import CustomerFilters, ListAdmin, listing
+from staff.losses import Losses, of_messages
 from staff.pages import Button, DeletePage, Page, excerpt_of
 from staff.site import site
+from staff.views.work import failures
+
+
+def with_own_times(sessions: QuerySet[Session]) -> QuerySet[Any]:
+    """A session's columns say when its messages arrived, which may be long after they were said."""
+    said = Message.objects.filter(session=OuterRef("pk")).values("created_at")
+    return sessions.annotate(
+        started_at=Least(Subquery(said.order_by("position")[:1]), "created_at"),
+        last_said_at=Coalesce(Subquery(said.order_by("-position")[:1]), "last_message_at"),
+    )
 
 
 @listing(Session, "conversations/", MEMBERS)
@@ -23,9 +37,13 @@ class Conversations(ListAdmin):
         column(_("conversation"), str, "external_id"),
         CUSTOMER,
         "last_position",
-        time_column(_("started"), "created_at"),
-        time_column(_("last message"), "last_message_at"),
+        time_column(_("started"), "started_at"),
+        time_column(_("last message"), "last_said_at"),
+        time_column(_("received"), "last_message_at"),
     ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return with_own_times(super().get_queryset(request))
 
 
 @site.page("conversations/<uuid:id>/", "conversations_session_change", MEMBERS)
@@ -52,6 +70,8 @@ class Transcript(Page):
         )
         return {
             "excerpt": excerpt,
+            "started_at": with_own_times(Session.objects.all()).get(id=self.row.id).started_at,
+            "failures": failures(of=self.row),
             # As bots see it: words that were deleted with a memory stay out of sight here too.
             "turns": [(message, text_of(message.visible_body or {})) for message in excerpt.rows],
             "summary": {part: lines for part, lines in summary.items() if lines},
@@ -66,3 +86,6 @@ class DeleteConversation(DeletePage):
 
     def quoted(self) -> list[str]:
         return [self.row.external_id]
+
+    def losses(self) -> Losses:
+        return of_messages(self.row.messages.all())

@@ -2,25 +2,34 @@ from typing import Any
 
 from django import forms
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
-from django.http import HttpRequest
+from django.db.models.functions import Least
+from django.http import HttpRequest, JsonResponse
 from django.utils.translation import gettext_lazy as _
 
 from compliance.api.records import download
 from compliance.export import export_person
+from compliance.models import UNFINISHED, DeletionRequest
 from conversations.models import Session
 from memory.models import Citation, Memory, Status, Triple
 from recall.profile import write_profile
 from staff import drawing
 from staff.access import MEMBERS, OFFICERS
+from staff.attention import open_conflicts
 from staff.columns import column, time_column
+from staff.customer_ids import ids_like
+from staff.fields import SearchField
 from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page
 from staff.site import site
-from staff.templatetags.cells import badge
+from staff.templatetags.cells import badge, sources_of
+from staff.views.conversations import with_own_times
+from staff.views.work import failures
 from tenants.holds import readable_end_user_id
 from tenants.models import AuditEvent, EndUser
+from tenants.people import person_hash
 
 MEMORIES, SESSIONS, CHANGES, TRIPLES = 40, 10, 15, 25  # The most of each that the page shows.
+NOTICES = 5
 PROFILE_TOKENS = 500  # About what can be read at a glance.
 _CHANGES = r"^(memory|triple|alias|conflict|session|words)\.(?!viewed)"
 
@@ -32,17 +41,30 @@ class Customers(ListAdmin):
     ordering = ["external_id"]
     list_display = [
         "external_id",
-        time_column(_("first seen"), "created_at"),
-        time_column(_("last message"), "last_message_at"),
+        time_column(_("first seen"), "first_seen_at"),
+        time_column(_("last message"), "last_said_at"),
         column(
             _("legal hold"), lambda held: badge(_("On hold"), "warning") if held else "–", "on_hold"
         ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        latest = Session.objects.filter(end_user=OuterRef("pk")).order_by("-last_message_at")
-        last = Subquery(latest.values("last_message_at")[:1])
-        return super().get_queryset(request).annotate(last_message_at=last)
+        sessions = with_own_times(Session.objects.filter(end_user=OuterRef("pk")))
+        first = Subquery(sessions.order_by("started_at").values("started_at")[:1])
+        last = Subquery(sessions.order_by("-last_said_at").values("last_said_at")[:1])
+        customers = super().get_queryset(request)
+        return customers.annotate(first_seen_at=Least(first, "created_at"), last_said_at=last)
+
+
+def find_ids(request: HttpRequest) -> JsonResponse:
+    try:
+        typed = SearchField("").clean(request.GET.get("q"))
+    except forms.ValidationError:
+        typed = ""
+    return JsonResponse(ids_like(typed) if typed else [], safe=False)
+
+
+site.add_route("customers/ids/", "customer_ids", MEMBERS, find_ids)
 
 
 @site.page("customers/<uuid:id>/", "tenants_enduser_change", MEMBERS)
@@ -69,11 +91,22 @@ class CustomerPage(Page):
         active = customer.memories.filter(Status.ACTIVE.now()).prefetch_related(with_quotes(2))
         triples = customer.triples.filter(Triple.alive()).order_by("-created_at", "id")
         profile = write_profile(readable_end_user_id(customer.external_id), PROFILE_TOKENS).parts()
+        events = AuditEvent.objects.filter(end_user_id=customer.id)
+        conflicts = open_conflicts().filter(end_user=customer).select_related("first", "second")
         return {
+            "conflicts": conflicts.order_by("-created_at")[:NOTICES],
+            "failures": failures(of=customer, most=NOTICES),
+            "requests": DeletionRequest.objects.filter(
+                person_hash=person_hash(customer.external_id), status__in=UNFINISHED
+            ),
+            "forgotten": events.filter(action="words.forgotten").order_by("-created_at")[:CHANGES],
+            "sources": sources_of(line for lines in profile.values() for line in lines),
             "profile": {section.name.lower(): lines for section, lines in profile.items() if lines},
             "memories": active.order_by("-importance", "-last_said_at")[:MEMORIES],
-            "sessions": customer.sessions.order_by("-last_message_at")[:SESSIONS],
-            "changes": changes(AuditEvent.objects.filter(end_user_id=customer.id)),
+            "sessions": with_own_times(customer.sessions.all()).order_by("-last_said_at")[
+                :SESSIONS
+            ],
+            "changes": changes(events),
             "graph": drawing.graph(list(triples[:TRIPLES])),
         }
 
@@ -94,7 +127,7 @@ class Export(FormPage):
 
 
 def with_quotes(most: int) -> Prefetch:
-    cited = Citation.objects.select_related("message__session").defer("message__body")
+    cited = Citation.objects.select_related("message").defer("message__body")
     return Prefetch("citations", cited.order_by("-message__created_at")[:most], to_attr="quotes")
 
 

@@ -2,31 +2,30 @@ from collections import Counter
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django import forms
-from django.db.models import Case, Count, QuerySet, Sum, TextChoices, Value, When
+from django.db.models import Case, Count, Sum, TextChoices, Value, When
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from compliance.models import UNFINISHED, DeletionRequest
-from conversations.models import FailedBatch, Message, ModelUsage, Session
-from memory.models import Conflict, Memory, MemoryType, Status
+from conversations.models import Message, ModelUsage
+from memory.models import Memory, MemoryType, Status
 from memory.usage import adoption_rate
-from search.vectors import outbox
-from staff.access import ACCOUNTS, ADMINS, OFFICERS, OPERATORS
+from staff.access import ACCOUNTS, OFFICERS, OPERATORS
+from staff.attention import MOST_COUNTED, as_badge, open_conflicts
 from staff.drawing import Bar, bars
 from staff.estimates import total
-from staff.pages import FormPage, Page, url_of
+from staff.pages import Page, url_of
 from staff.site import site
 from staff.templatetags.cells import in_words
+from staff.views.work import failures
 from tenants import background
 from tenants.models import Tenant
 from tenants.scope import current_tenant, select_values
 
 DAYS = 14
-MOST_REASONS = 5
+MOST_FAILURES = 3  # Of each kind.
 
 
 @site.page("", "index", ACCOUNTS)
@@ -44,18 +43,10 @@ class Dashboard(Page):
             learnt=_by_day(Memory, days),
             tokens=_tokens(days),
             backlog=background.backlog(),
-            failures=_failures(),
+            failures=failures(most=MOST_FAILURES),
+            conflicts=as_badge(open_conflicts()[: MOST_COUNTED + 1].count()),
             requests=_requests() if request.staff.has_role(OFFICERS) else None,
         )
-
-
-@site.page("retry/", "retry", ADMINS)
-class Retry(FormPage):
-    title = submit = _("Retry failed work")
-
-    def form_valid(self, form: forms.Form) -> HttpResponse:
-        background.retry_failed(actor=self.actor)
-        return self.done(_("The failed work will be tried again."), reverse("admin:index"))
 
 
 def _memories() -> dict[str, Any]:
@@ -103,28 +94,6 @@ def _tokens(days: list[date]) -> dict[str, Any]:
         "days": bars({day: by_day[day] for day in days}),
         "purposes": bars(dict(by_purpose.most_common())),
     }
-
-
-def _failures() -> list[dict[str, Any]]:
-    """Why work has failed, or is being tried again. The reasons are our words, not a customer's."""
-    troubled: dict[Any, QuerySet[Any]] = {
-        _("Reading a conversation failed"): FailedBatch.objects.filter(requeued=False),
-        _("Reading a conversation is delayed"): Session.objects.filter(due_at__isnull=False),
-        _("Settling a conflict"): Conflict.objects.filter(dismissed=False),
-        _("Finishing an erasure"): DeletionRequest.objects.filter(status__in=UNFINISHED),
-    }
-    failures = [
-        {"work": work, **group}
-        for work, rows in troubled.items()
-        for group in rows.exclude(error="")
-        .values("error")
-        .annotate(n=Count("*"))
-        .order_by("-n")[:MOST_REASONS]
-    ]
-    if refused := outbox.failures():
-        error = _("The embedding model refused the text, so only its keywords can be found.")
-        failures.append({"work": _("Indexing for search"), "error": error, "n": refused})
-    return failures
 
 
 def _requests() -> dict[str, int]:

@@ -14,8 +14,10 @@ from compliance import actions, deadlines
 from compliance.models import MAX_REASON, UNFINISHED, WAITING, DeletionRequest, LegalHold, Stage
 from staff.access import OFFICERS
 from staff.columns import column, time_column
+from staff.customer_ids import nobody_has
 from staff.fields import CustomerIdField, MomentField, TextField, optional_choice
-from staff.lists import ListAdmin, PersonFilters, listing
+from staff.lists import PersonFilters, RecordsAdmin, listing
+from staff.losses import Losses, of_customer
 from staff.pages import ActionPage, Button, FormPage, Page, name_of, url_of
 from staff.site import site
 from staff.templatetags.cells import person, status
@@ -29,12 +31,14 @@ class RequestFilters(PersonFilters):
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         rows = super().narrow(rows)
         if not (stage := self.cleaned_data["status"]):
-            return rows.filter(status__in=UNFINISHED)
+            if not self.cleaned_data["customer"]:
+                return rows.filter(status__in=UNFINISHED)
+            stage, self.hint = "all", _("This customer's finished requests are shown too.")
         return (rows if stage == "all" else rows.filter(status=stage)).order_by("-due_at")
 
 
 @listing(DeletionRequest, "requests/", OFFICERS)
-class Requests(ListAdmin):
+class Requests(RecordsAdmin):
     empty = _("No request is open. When a customer asks to be erased, record it here.")
     filters = RequestFilters
     buttons = [
@@ -66,6 +70,10 @@ class RequestForm(forms.Form):
 class FileRequest(FormPage):
     model, form_class = DeletionRequest, RequestForm
     title = _("Record a request")
+    at_stake = Losses()
+
+    def losses(self) -> Losses:
+        return self.at_stake
 
     def details(self) -> dict[str, Any]:
         if current_tenant().auto_approve_deletions:
@@ -77,7 +85,13 @@ class FileRequest(FormPage):
 
     def form_valid(self, form: RequestForm) -> HttpResponse:
         given = form.cleaned_data
-        request, is_new = actions.file_request(given.pop("customer"), actor=self.actor, **given)
+        user_id = given.pop("customer")
+        if current_tenant().auto_approve_deletions:
+            self.at_stake = of_customer(user_id)
+            if self.at_stake.counts and self.request.POST.get("confirmed") != user_id:
+                self.submit, self.dangerous = Approve.submit, True
+                return self.show(form=form, confirms=user_id)
+        request, is_new = actions.file_request(user_id, actor=self.actor, **given)
         return self.done(
             _("Saved.") if is_new else _("This customer has an open request already."),
             url_of(request),
@@ -116,6 +130,7 @@ class RequestPage(Page):
         request, waiting = self.row, self.row.status in WAITING
         return {
             "waiting": waiting,
+            "found_nobody": not (request.known or any(request.counts.values())),
             "customer": self.customer,
             "counts": actions.preview_erasure(request) if waiting else request.counts,
             "holds": LegalHold.objects.filter(person_hash=request.person_hash, released_at=None),
@@ -123,7 +138,10 @@ class RequestPage(Page):
 
     @cached_property
     def customer(self) -> EndUser | None:
-        return EndUser.objects.filter(external_id=self.row.user_id).first()
+        named = (
+            {"external_id": self.row.user_id} if self.row.user_id else {"id": self.row.end_user_id}
+        )
+        return EndUser.objects.filter(**named).first()
 
 
 class Decision(ActionPage):
@@ -149,6 +167,15 @@ class Approve(Decision):
         "This cannot be undone. Under a legal hold, the erasure waits until the hold is released."
     )
     dangerous = True
+
+    def details(self) -> dict[str, Any]:
+        user_id = self.row.user_id
+        if user_id and not EndUser.objects.filter(external_id=user_id).exists():
+            return {"warning": f"{nobody_has(user_id)} {_('Approving it would erase nothing.')}"}
+        return {}
+
+    def losses(self) -> Losses:
+        return of_customer(self.row.user_id)
 
 
 @site.page("requests/<uuid:id>/reject/", "compliance_deletionrequest_reject", OFFICERS)

@@ -1,12 +1,14 @@
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from documents.actions import FORMATS, check_size, delete_document, put_document
-from documents.models import MAX_TITLE, Document
+from documents.models import DEFAULT_COLLECTION, MAX_TITLE, Document
 from staff.access import ADMINS, MEMBERS
 from staff.columns import column, time_column
 from staff.fields import ENCODINGS
@@ -59,6 +61,14 @@ class UploadForm(forms.Form):
         help_text=_("Matters only for text and CSV files, and HTML that names none."),
     )
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        too_large = _("The file is too large: the limit is %(number)s MB.") % {
+            "number": limit >> 20
+        }
+        self.fields["file"].widget.attrs |= {"data-max-bytes": limit, "data-too-large": too_large}
+
 
 @site.page("documents/add/", "documents_document_add", ADMINS)
 @site.page("documents/<uuid:id>/replace/", "documents_document_replace", ADMINS)
@@ -69,19 +79,24 @@ class Upload(FormPage):
     def heading(self) -> StrOrPromise:
         return _("Upload a new version") if self.row else _("Upload a document")
 
+    def quoted(self) -> list[str]:
+        return [f"{self.row.title} · {_('Version')} {self.row.version}"] if self.row else []
+
     def get_initial(self) -> dict[str, Any]:
         return {"title": self.row.title, "collection": self.row.collection} if self.row else {}
 
     def form_valid(self, form: UploadForm) -> HttpResponse:
-        given = {name: value for name, value in form.cleaned_data.items() if value}
+        given = form.cleaned_data
         file = given.pop("file")
+        given["title"] = given["title"] or PurePath(file.name).stem[:MAX_TITLE]
+        given["collection"] = given["collection"] or DEFAULT_COLLECTION
         check_size(file.size)
         if not self.row and Document.objects.filter(external_id=file.name).exists():
             taken = _("A file of this name is there already. Open it to upload a new version.")
             raise forms.ValidationError({"file": taken})
         name = self.row.external_id if self.row else file.name
         document = put_document(name, file.read(), filename=file.name, actor=self.actor, **given)[0]
-        return self.done(_("Saved."), url_of(document))
+        return self.report(_("Saved."), url_of(document))
 
 
 @site.page("documents/<uuid:id>/", "documents_document_change", MEMBERS)

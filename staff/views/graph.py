@@ -95,7 +95,7 @@ class CorrectTriple(FormPage):
     def form_valid(self, form: TripleForm) -> HttpResponse:
         if form.has_changed():
             correct_triple(self.row, actor=self.actor, **changed(form))
-        return self.done(_("Saved."), url_of(Triple))
+        return self.report(_("Saved."), url_of(Triple))
 
 
 @site.page("triples/<uuid:id>/delete/", "memory_triple_delete", ADMINS)

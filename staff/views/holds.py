@@ -9,7 +9,8 @@ from compliance.models import WAITING, DeletionRequest, LegalHold, Stage
 from staff.access import OFFICERS
 from staff.columns import column, time_column
 from staff.fields import CustomerIdField
-from staff.lists import ListAdmin, PersonFilters, listing
+from staff.lists import PersonFilters, RecordsAdmin, listing
+from staff.losses import Losses, of_customer
 from staff.pages import Button, FormPage, url_of
 from staff.site import site
 from staff.templatetags.cells import badge, link_to, person, who
@@ -23,7 +24,7 @@ def _release(hold: LegalHold) -> str:
 
 
 @listing(LegalHold, "holds/", OFFICERS)
-class Holds(ListAdmin):
+class Holds(RecordsAdmin):
     lead = _(
         "While a customer is on hold, their data cannot be erased or changed, "
         "and bots do not see it."
@@ -70,14 +71,21 @@ class ReleaseHold(FormPage):
         return [f"{person(self.row)}\n{self.row.reason}"]
 
     def details(self) -> dict[str, Any]:
-        if (request := _waiting_request(self.row)) and request.status == Stage.HELD:
+        if self._awaits_erasure():
             return {"warning": _("Their erasure is approved, and goes ahead once no hold is left.")}
         return {}
+
+    def losses(self) -> Losses:
+        return of_customer(self.row.user_id) if self._awaits_erasure() else Losses()
+
+    def _awaits_erasure(self) -> bool:
+        request = _waiting_request(self.row)
+        return request is not None and request.status == Stage.HELD
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         request = _waiting_request(self.row)
         release_hold(self.row, actor=self.actor)
-        return self.done(_("Done."), url_of(request or LegalHold))
+        return self.report(_("Done."), url_of(request or LegalHold))
 
 
 def _waiting_request(hold: LegalHold) -> DeletionRequest | None:

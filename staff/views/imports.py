@@ -32,6 +32,7 @@ from imports.reading.files import read_file
 from imports.records import Headings, Options, Table
 from staff.access import ADMINS
 from staff.fields import ENCODINGS
+from staff.losses import Losses, of_import
 from staff.pages import ActionPage, Button, Page
 from staff.refusals import reason
 from staff.site import site
@@ -99,7 +100,7 @@ class ImportPage(Page):
             shown = {"kind": kind, "mapping": offered(table, kind.columns, options)}
             plan = plan_table(table, kind, options)
         except ValidationError as error:
-            return HttpResponse(_outcome(refusal=" ".join(error.messages), **shown), JSON_LINES)
+            return HttpResponse(_outcome(refusal=reason(error), **shown), JSON_LINES)
         if "apply" not in request.GET:
             return HttpResponse(_preview(plan, **shown), JSON_LINES)
         lines = self._apply(plan, current_tenant(), translation.get_language())
@@ -166,6 +167,9 @@ class UndoImport(ActionPage):
     def quoted(self) -> list[str]:
         rows = {"kind": KINDS[self.row.kind].label, "rows": self.row.count}
         return [f"{localtime(self.row.created_at):%F %R} · {_('%(kind)s, rows: %(rows)s') % rows}"]
+
+    def losses(self) -> Losses:
+        return of_import(self.row)
 
     def back_url(self) -> str:
         return reverse("admin:imports")

@@ -1,8 +1,11 @@
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
+from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
@@ -10,12 +13,14 @@ from staff.columns import column, time_column
 from staff.lists import ListAdmin, listing
 from staff.pages import ActionPage, Button, FormPage, url_of
 from staff.site import site
+from staff.templatetags.cells import in_words, who
 from tenants import members
-from tenants.models import Membership, Role
+from tenants.models import AuditEvent, Membership, Role
 
 
 @listing(Membership, "members/", ADMINS)
 class Members(ListAdmin):
+    change_list_template = "staff/members.html"
     buttons = [Button(_("Invite someone"), "tenants_membership_add", style="primary")]
     ordering = ["user__username"]
     list_select_related = ["user"]
@@ -24,6 +29,11 @@ class Members(ListAdmin):
         "role",
         time_column(_("joined"), "created_at"),
     ]
+
+    def invitations(self) -> list[tuple[AuditEvent, datetime]]:
+        """The open ones, each with its end."""
+        latest = members.open_invitations().order_by("-created_at")
+        return [(each, each.created_at + members.INVITATION_LIFE) for each in latest]
 
 
 class RoleForm(forms.Form):
@@ -51,6 +61,27 @@ class Invite(FormPage):
         url = self.request.build_absolute_uri(reverse("admin:join", args=[token]))
         note = _("Send this link to one person. It works once, within %(days)d days.")
         return self.reveal(url, note % {"days": members.INVITATION_LIFE.days})
+
+
+@site.page("invitations/<uuid:id>/withdraw/", "tenants_membership_withdraw", ADMINS)
+class Withdraw(ActionPage):
+    model = AuditEvent
+    action = staticmethod(members.withdraw)
+    title = submit = _("Withdraw")
+    lead = _("The link of this invitation stops working.")
+
+    def get_queryset(self) -> QuerySet[AuditEvent]:
+        return AuditEvent.objects.filter(action="member.invited")
+
+    def quoted(self) -> list[str]:
+        sent = f"{who(self.row.actor)} · {localtime(self.row.created_at):%F %R}"
+        return [f"{in_words(self.row.details['role'])} · {sent}"]
+
+    def back_url(self) -> str:
+        return url_of(Membership)
+
+    def details(self) -> dict[str, Any]:
+        return {"parent": Button(_("Members"), "tenants_membership_changelist")}
 
 
 class MemberPage(ActionPage):

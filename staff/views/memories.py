@@ -1,10 +1,11 @@
 """One memory: why it is there, its versions, and what can be done to it."""
 
 from collections.abc import Callable, Container
+from functools import partial
 from typing import Any, NamedTuple
 
 from django import forms
-from django.db.models import prefetch_related_objects
+from django.db.models import Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -12,12 +13,15 @@ from django_stubs_ext import StrOrPromise
 
 from conversations.deletion.actions import delete_memory
 from memory import lifecycle
+from memory.actions import pin
 from memory.models import Memory, MemoryType, Status
 from memory.models.memory import MAX_CONTENT
 from memory.writing import write_memory
 from staff.access import ADMINS, MEMBERS
+from staff.attention import open_conflicts
 from staff.drawing import difference
 from staff.fields import MomentField, OwnerForm, TextField, changed, optional_choice
+from staff.losses import Losses, of_memories
 from staff.pages import ActionPage, Button, FormPage, Page, url_of
 from staff.site import site
 from staff.views.customers import changes, with_quotes
@@ -32,7 +36,7 @@ class Change(NamedTuple):
     effect: StrOrPromise
     offered_for: Container[str]
     destroys: bool = False
-    only_for: str = ""  # A type of memory.
+    suits: Callable[[Memory], bool] = lambda memory: True
 
 
 CHANGES = {
@@ -41,7 +45,21 @@ CHANGES = {
         _("Mark as done"),
         _("For a task that is settled. Bots no longer take it for open, and you can restore it."),
         {Status.ACTIVE},
-        only_for=MemoryType.TASK,
+        suits=lambda memory: memory.type == MemoryType.TASK,
+    ),
+    "pin": Change(
+        pin,
+        _("Pin"),
+        _("Bots are told it in every conversation, whatever is asked."),
+        {Status.ACTIVE},
+        suits=lambda memory: not memory.pinned,
+    ),
+    "unpin": Change(
+        partial(pin, pinned=False),
+        _("Unpin"),
+        _("It then competes for a place in the context, like any other memory."),
+        {Status.ACTIVE},
+        suits=lambda memory: memory.pinned,
     ),
     "expire": Change(
         lifecycle.expire,
@@ -139,7 +157,7 @@ class MemoryPage(Page):
                 style="danger" if change.destroys else "",
             )
             for name, change in CHANGES.items()
-            if memory.current_status in change.offered_for and change.only_for in ("", memory.type)
+            if memory.current_status in change.offered_for and change.suits(memory)
         ]
         if memory.current_status == Status.ACTIVE:
             buttons.append(
@@ -155,8 +173,10 @@ class MemoryPage(Page):
         for other in others.order_by("-valid_from")[:VERSIONS]:
             older, newer = sorted((other, memory), key=lambda version: version.valid_from)
             versions.append((other, difference(older.content, newer.content)))
+        conflicts = open_conflicts().filter(Q(first=memory) | Q(second=memory))
         return {
             "versions": versions,
+            "conflicts": conflicts.select_related("first", "second"),
             "metadata": memory.metadata.items(),
             "changes": changes(AuditEvent.objects.filter(object_id=memory.id)),
         }
@@ -175,7 +195,7 @@ class CorrectMemory(FormPage):
     def form_valid(self, form: MemoryForm) -> HttpResponse:
         if form.has_changed():
             lifecycle.revise(self.row, actor=self.actor, **changed(form))
-        return self.done(_("Saved."), url_of(self.row))
+        return self.report(_("Saved."), url_of(self.row))
 
 
 class ChangeMemory(ActionPage):
@@ -185,6 +205,9 @@ class ChangeMemory(ActionPage):
 
     def quoted(self) -> list[str]:
         return [self.row.content]
+
+    def losses(self) -> Losses:
+        return of_memories([self.row]) if self.dangerous else Losses()
 
     def get_success_url(self) -> str:
         return url_of(Memory if self.dangerous else self.row)

@@ -8,6 +8,7 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Case, Q, QuerySet, When
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from memory.models import Memory, MemoryType, Status
@@ -17,11 +18,13 @@ from staff.access import MEMBERS, StaffRequest
 from staff.columns import CUSTOMER, column, time_column
 from staff.fields import SearchField, optional_choice
 from staff.lists import CustomerFilters, ListAdmin, listing
+from staff.losses import of_memories
 from staff.pages import Button
 from staff.refusals import reason
 from staff.site import site
-from staff.templatetags.cells import shorten, status
+from staff.templatetags.cells import badge, shorten, status
 from staff.views.memories import CHANGES, Change
+from tenants import audit
 from tenants.errors import Refused
 from tenants.models import EndUser
 
@@ -63,15 +66,25 @@ class MemoryFilters(CustomerFilters):
 def _in_bulk(name: str, change: Change) -> Any:
     def act(page: ListAdmin, request: StaffRequest, rows: QuerySet[Memory]) -> HttpResponse | None:
         if change.destroys and "confirmed" not in request.POST:
-            context = {"title": change.label, "lead": change.effect, "rows": rows, "action": name}
+            context: dict[str, Any] = {
+                "title": change.label,
+                "lead": change.effect,
+                "rows": rows,
+                "action": name,
+            }
+            context["losses"] = of_memories(list(rows))
             return render(
                 request, "staff/memories_confirm.html", site.each_context(request) | context
             )
         done, refusals = 0, Counter[str]()
         for memory in rows.order_by("created_at"):
             try:
-                change.action(memory, actor=request.staff.actor)
-                done += 1
+                with audit.watching() as recorded:
+                    change.action(memory, actor=request.staff.actor)
+                if recorded:
+                    done += 1
+                else:
+                    refusals[str(_("They were so already."))] += 1
             except Refused as error:
                 refusals[reason(error)] += 1
             except ObjectDoesNotExist:  # It went with a later version that was ticked too.
@@ -108,7 +121,8 @@ class Memories(ListAdmin):
 
     @admin.display(description=_("memory"))
     def statement(self, memory: Memory) -> str:
-        return shorten(memory.content)
+        pinned = badge(_("Pinned"), "warning") if memory.pinned else ""
+        return format_html("{} {}", shorten(memory.content), pinned)
 
     def has_manage_permission(self, request: StaffRequest) -> bool:
         return request.staff.is_admin

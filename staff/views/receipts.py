@@ -12,7 +12,7 @@ from compliance.api.records import download
 from compliance.models import DeletionRequest, Stage
 from staff.access import OFFICERS
 from staff.columns import column, page_column, time_column
-from staff.lists import ListAdmin, PersonFilters, listing
+from staff.lists import PersonFilters, RecordsAdmin, listing
 from staff.pages import Button, Page
 from staff.site import site
 from staff.templatetags.cells import person, who
@@ -41,7 +41,7 @@ LIMITS = [
 
 
 @listing(DeletionRequest, "receipts/", OFFICERS, "receipts")
-class Receipts(ListAdmin):
+class Receipts(RecordsAdmin):
     lead = _("A receipt names nobody, but the exact id that the customer had still finds it.")
     empty = _("No receipts yet. Each completed deletion request gets one.")
     no_match = _("No erasure has been completed for this id.")

@@ -68,7 +68,7 @@ class TenantForm(forms.Form):
 
 @cache  # Finding them opens several hundred files.
 def _zones() -> list[tuple[str, str]]:
-    return [(name, name) for name in sorted(available_timezones())]
+    return [(name, name) for name in sorted(available_timezones() - {"localtime"})]
 
 
 class SettingsPage(FormPage):
@@ -83,7 +83,7 @@ class SettingsPage(FormPage):
     def form_valid(self, form: forms.Form) -> HttpResponse:
         if form.has_changed():
             change_settings(actor=self.actor, **changed(form))
-        return self.done(_("Saved."), self.request.path)
+        return self.report(_("Saved."), self.request.path)
 
 
 @site.page("settings/", "settings", ADMINS)
@@ -145,9 +145,8 @@ class Retention(SettingsPage):
         # Save carries the values that were previewed, so that a later edit is previewed too.
         values = json.dumps(form.cleaned_data)
         if self.request.POST.get("save") != values:
-            return self.show(
-                form=form, effects=policy.preview_policy(**changed(form)), values=values
-            )
+            effects, unsaved = policy.preview_policy(**changed(form)), "save" in self.request.POST
+            return self.show(form=form, effects=effects, values=values, unsaved=unsaved)
         if form.has_changed():
             policy.change_policy(actor=self.actor, **changed(form))
-        return self.done(_("Saved."), self.request.path)
+        return self.report(_("Saved."), self.request.path)

@@ -3,21 +3,23 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import BadRequest
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from django.template.defaultfilters import yesno
+from django.utils import timezone, translation
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from compliance.api.records import download
 from compliance.trail import export_events, find_events
 from staff.access import OFFICERS, StaffRequest
 from staff.columns import column, time_column
+from staff.events import actor_of, customer_of, details_of, object_of, with_names
 from staff.fields import CustomerIdField, DayField, optional_choice
 from staff.lists import Filters, ListAdmin, listing
 from staff.pages import Button
 from staff.site import site
-from staff.templatetags.cells import in_words, owner, who
-from staff.wording import ACTIONS, WORDS
+from staff.templatetags.cells import in_words, owner
+from staff.wording import ACTIONS
 from tenants.models import AuditEvent, EndUser
 from tenants.scope import current_tenant
 
@@ -44,45 +46,31 @@ def _start_of(day: date) -> datetime:
     return datetime.combine(day, time(), current_tenant().zone)
 
 
-def _customer(event: Any) -> Any:
-    if event.user_id is None:
-        return _("Erased customer") if event.end_user_id else "–"
-    return owner(EndUser(id=event.end_user_id, external_id=event.user_id))
-
-
-def _details(details: dict[str, Any]) -> str:
-    """Ids of other rows are left to the export."""
-    return "; ".join(
-        f"{in_words(name)}: {_value(value)}"
-        for name, value in details.items()
-        if name not in ("by", "kept")
-    )
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_value, value))
-    return str(yesno(value) if isinstance(value, bool) else WORDS.get(str(value), value))
+def _customer(event: Any) -> str:
+    if event.named is None:
+        return customer_of(event) or "–"
+    return owner(EndUser(id=event.end_user_id, external_id=event.named))
 
 
 @listing(AuditEvent, "audit/", OFFICERS)
 class Trail(ListAdmin):
     lead = _(
-        "Who did what, and when. Entries hold nothing that a customer said, and cannot be changed."
+        "Who did what, and when. Entries hold nothing that a customer said, and cannot be changed. "
+        "Entries about one item share its number."
     )
     filters = TrailFilters
     ordering = ["-created_at"]
     list_display = [
         time_column(_("time"), "created_at"),
-        column(_("who"), who, "actor"),
+        column(_("who"), actor_of),
         column(_("What happened"), in_words, "action"),
         column(_("customer"), _customer),
-        column(_("details"), _details, "details"),
+        column(_("item"), object_of),
+        column(_("details"), details_of),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        customer = EndUser.objects.filter(id=OuterRef("end_user_id")).values("external_id")
-        return super().get_queryset(request).annotate(user_id=Subquery(customer))
+        return with_names(super().get_queryset(request))
 
     def get_buttons(self, request: StaffRequest) -> list[Button]:
         return [Button(_("Export as CSV"), "audit_export", query=request.GET.dict())]
@@ -91,7 +79,26 @@ class Trail(ListAdmin):
 def export(request: StaffRequest) -> HttpResponseBase:
     if not (form := TrailFilters(request.GET)).is_valid():
         raise BadRequest("The filters are not valid.")
-    lines = export_events(form.narrow(AuditEvent.objects.all()), actor=request.staff.actor)
+    tenant, language = current_tenant(), translation.get_language()
+
+    def in_plain_words(events: list[Any]) -> list[list[str]]:
+        """Runs after the middleware has left the tenant's clock and the reader's language."""
+        with timezone.override(tenant.zone), translation.override(language):
+            return [
+                [
+                    timezone.localtime(event.created_at).isoformat(" ", "seconds"),
+                    *(actor_of(event), in_words(event.action), customer_of(event)),
+                    *(object_of(event), details_of(event)),
+                ]
+                for event in events
+            ]
+
+    lines = export_events(
+        with_names(form.narrow(AuditEvent.objects.all())),
+        actor=request.staff.actor,
+        headings=[capfirst(vars(each)["short_description"]) for each in Trail.list_display],
+        rows_of=in_plain_words,
+    )
     return download(lines, "audit-trail.csv", "text/csv; charset=utf-8")
 
 

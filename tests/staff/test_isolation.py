@@ -14,6 +14,7 @@ from documents.models import Document
 from memory.models import Alias, Conflict, Memory, Triple
 from staff.site import site
 from staff.urls import urlpatterns
+from tenants import members
 from tenants.audit import OPERATOR
 from tenants.models import ApiKey, AuditEvent, EndUser, Membership, Role
 from tests.support.world import MARKER, contents
@@ -22,9 +23,8 @@ ROUTES = {route.name: route for route in urlpatterns[0].url_patterns}
 # Stated apart from the site's own declarations. An address that fits none of these fails a test.
 PUBLIC = "login|language|jsi18n|join"
 OWN_ACCOUNT = "logout|switch|password_change|index"
-READING = (
-    "playground|(memory_\\w+|tenants_enduser|conversations_session|documents_document)_changelist"
-)
+READING = "playground|failed_work|customer_ids"
+READING += "|(memory_\\w+|tenants_enduser|conversations_session|documents_document)_changelist"
 READING += "|(memory_memory|tenants_enduser|conversations_session|documents_document)_change"
 MAY = {
     Role.VIEWER: READING,
@@ -44,6 +44,7 @@ def rows(world, tenant, sign_in, settle):
     erased, _ = file_request("gone", actor=OPERATOR)
     approve_request(erased, actor=OPERATOR)
     settle()
+    members.invite(Role.VIEWER, by=sign_in().user, actor=OPERATOR)
     by_folder = {
         "customers": EndUser.objects.get(external_id="mei"),
         "memories": Memory.objects.filter(end_user__external_id="mei").first(),
@@ -57,6 +58,7 @@ def rows(world, tenant, sign_in, settle):
         "imports": Import.objects.create(kind="triples", count=1),
         "keys": ApiKey.objects.first(),
         "members": Membership.objects.get(user=sign_in(Role.VIEWER).user),
+        "invitations": members.open_invitations().get(),
         "tenants": tenant,
     }
     return {
@@ -140,7 +142,7 @@ def test_no_list_filter_or_count_shows_anything_of_another_tenant(
         dashboard = browser.get("/admin/").context
         assert (dashboard["memories"]["active"], dashboard["said"]) == (0, [])
         assert browser.get("/admin/memories/").context["cl"].result_count == 0
-        asked = browser.post("/admin/playground/", {"customer": "mei", "question": "Parrot?"})
+        asked = browser.get("/admin/playground/", {"customer": "mei", "question": "Parrot?"})
         assert "No customer has this id." in asked.text
     assert MARKER in sign_in().get("/admin/memories/" + SEARCHES[1]).text
 
@@ -195,6 +197,7 @@ def test_no_bad_input_on_any_page_is_a_server_error(rows, sign_in):
             if not fields:
                 assert browser.get(url, dict.fromkeys(names, bad)).status_code < 500, name
             else:
-                assert browser.post(url, dict.fromkeys(fields, bad)).status_code < 500, name
+                for send in (browser.get, browser.post):
+                    assert send(url, dict.fromkeys(fields, bad)).status_code < 500, name
     for sent in ({"_selected_action": "x"}, {"_selected_action": uuid.uuid4(), "select_across": 1}):
         assert browser.post("/admin/memories/", {"action": "archive", **sent}).status_code == 400

@@ -15,6 +15,7 @@ from tenants.audit import OPERATOR
 from tenants.models import ApiKey, Membership, Role
 from tenants.scope import tenant_scope
 from tests.staff.conftest import PASSWORD
+from tests.staff.forms import words_of
 
 
 def stranger(**options):
@@ -65,6 +66,35 @@ def test_an_invitation_ends_with_time_with_tampering_and_with_its_senders_role(
     second.post(url_of(Membership.objects.get(user=first.user)), {"role": Role.VIEWER})
     assert first.get("/admin/keys/").status_code == 403
     assert stranger().get(link).status_code == 404
+
+
+def test_invitations_are_listed_until_they_are_used_or_withdrawn(sign_in):
+    admin = sign_in()
+    used, withdrawn = invitation(admin), invitation(admin, Role.COMPLIANCE)
+    stranger().post(used, new_account())
+    [waiting] = members.open_invitations()
+    url = f"/admin/invitations/{waiting.id}/withdraw/"
+
+    assert url in (page := admin.get("/admin/members/")).text
+    assert f"Compliance Made by {admin.user}" in words_of(page, "invitations")
+    assert "Open invitations" not in admin.post(url, follow=True).text
+    assert stranger().get(withdrawn).status_code == 404
+    assert "no longer open" in admin.post(url).text
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_an_invitation_does_not_revive_with_its_sender(sign_in, removed):
+    sender, colleague = sign_in(), sign_in()
+    link, theirs = invitation(sender), invitation(colleague)
+    member = Membership.objects.get(user=sender.user)
+    if removed:
+        members.remove_member(member, actor=OPERATOR)
+        members.add_member(sender.user, Role.ADMIN, actor=OPERATOR)
+    else:
+        for role in (Role.VIEWER, Role.ADMIN):
+            members.change_role(member, role, actor=OPERATOR)
+
+    assert [stranger().get(each).status_code for each in (link, theirs)] == [404, 200]
 
 
 def test_the_last_admin_stays_and_no_role_is_made_up(sign_in):

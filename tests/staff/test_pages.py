@@ -19,8 +19,7 @@ from staff import drawing
 from staff.pages import url_of
 from tenants.actions import change_settings
 from tenants.audit import OPERATOR
-from tenants.models import AuditEvent, Role
-from tests.support.calls import context
+from tenants.models import AuditEvent, EndUser, Role
 
 
 def remember(content, user_id="mei", **fields):
@@ -56,7 +55,7 @@ def test_correcting_one_field_leaves_the_others_as_they_were(sign_in):
     shown = {"content": "Send the invoice\r\nby post", "type": "task", "importance": 0.9}
     sign_in().post(url_of(memory, "correct"), shown | {"expires_at": f"{memory.expires_at:%FT%R}"})
 
-    assert AuditEvent.objects.get(action="memory.revised").details == {"fields": ["importance"]}
+    assert AuditEvent.objects.get(action="memory.revised").details["fields"] == ["importance"]
     after = Memory.objects.get()
     assert (after.importance, after.expires_at, after.metadata) == (
         0.9,
@@ -65,7 +64,7 @@ def test_correcting_one_field_leaves_the_others_as_they_were(sign_in):
     )
 
 
-def test_times_are_read_and_shown_on_the_tenants_clock(sign_in):
+def test_times_are_read_and_shown_on_the_tenants_clock(sign_in, mei):
     change_settings(time_zone="Asia/Shanghai", actor=OPERATOR)
     sent = {"customer": "mei", "content": "Away", "expires_at": "2099-05-02T00:30"}
     assert "2099-05-02 00:30" in sign_in().post("/admin/memories/add/", sent, follow=True).text
@@ -103,24 +102,12 @@ def test_error_pages_speak_the_readers_language(sign_in, monkeypatch):
     assert "返回首页" in broken.text
 
 
-def test_the_playground_shows_the_bots_context_and_leaves_no_trace(sign_in, bot, settle):
-    remember("Allergic to peanuts")
-    settle()
-    asked = {"customer": "mei", "question": "Am I allergic?", "max_tokens": 2000}
-    shown = sign_in(Role.VIEWER).post("/admin/playground/", asked).context["context"]
-    settle()
-
-    assert Memory.objects.values_list("times_recalled", "last_accessed_at").get() == (0, None)
-    assert "peanuts" in shown.messages[0]["content"]
-    assert shown.messages == context(bot, "Am I allergic?")["messages"]
-
-
 def test_each_look_at_a_person_is_audited_and_leaves_nothing_of_them_behind(sign_in, say, mei):
     session, memory = say("mei", "chat-1", "Hello")[0].session, remember("Likes tea")
     browser = sign_in(operator=True)
     for url in (url_of(mei), url_of(session), url_of(memory), "/admin/memories/?customer=mei"):
         browser.get(url)
-    browser.post("/admin/playground/", {"customer": "mei", "question": "Tea?", "max_tokens": 500})
+    browser.get("/admin/playground/", {"customer": "mei", "question": "Tea?", "max_tokens": 500})
     assert "Likes tea" in json.dumps(json.loads(b"".join(browser.post(url_of(mei, "export")))))
 
     events = AuditEvent.objects.filter(actor=f"staff:{browser.user}", end_user_id=mei.id)
@@ -189,7 +176,7 @@ def test_an_upload_replaces_a_document_only_on_purpose_and_a_bad_one_says_why(si
     assert Document.objects.values_list("title", "version").get() == ("退货", 2)
 
 
-def test_triples_are_added_corrected_and_deleted(sign_in):
+def test_triples_are_added_corrected_and_deleted(sign_in, mei):
     admin, parts = sign_in(), {"subject": "X2", "predicate": "uses", "object": "F8"}
     admin.post("/admin/triples/add/", parts | {"customer": "mei"})
     admin.post(url_of(Triple.objects.get()), parts | {"object": "F9"})
@@ -219,6 +206,7 @@ def test_an_alias_is_added_found_and_deleted_and_stands_for_one_thing(sign_in):
 def test_the_queue_is_by_due_date_and_a_request_is_extended_once_or_rejected(sign_in):
     officer = sign_in(Role.COMPLIANCE)
     for user_id, age in (("new", 1), ("late", 40)):
+        EndUser.objects.create(external_id=user_id)
         received = f"{timezone.now() - timedelta(age):%FT%R}"
         officer.post(
             "/admin/requests/add/", {"customer": user_id, "regime": "gdpr", "received_at": received}
@@ -234,17 +222,6 @@ def test_the_queue_is_by_due_date_and_a_request_is_extended_once_or_rejected(sig
     officer.post(url_of(new, "reject"), {"reason": "Identity not shown"})
     assert listed(officer, "/admin/requests/", status="all", customer="new") == [new]
     assert DeletionRequest.objects.get(id=new.id).status == Stage.REJECTED
-
-
-def test_the_trail_is_exported_as_filtered(sign_in):
-    remember("Likes tea")
-    remember("Likes coffee", "omar")
-    today = f"{timezone.now():%F}"
-    exported = sign_in(Role.COMPLIANCE).get(
-        "/admin/audit/export/", {"customer": "mei", "until": today}
-    )
-    _, line = b"".join(exported).decode().splitlines()
-    assert "memory.created" in line
 
 
 @given(st.text("ab 鞋码3\n", max_size=30), st.text("ab 鞋码3\n", max_size=30))

@@ -17,21 +17,22 @@ from staff.pages import url_of
 from tenants.audit import OPERATOR
 
 QUERIES = {
-    "": 28,
-    "memories/": 6,
-    "customers/": 5,
-    "conversations/": 6,
-    "conflicts/": 6,
-    "triples/": 6,
-    "documents/": 5,
-    "requests/": 5,
-    "holds/": 5,
-    "receipts/": 4,
-    "audit/": 5,
-    "keys/": 5,
-    "members/": 5,
-    "a customer": 14,
-    "a transcript": 9,
+    "": 30,
+    "work/": 23,
+    "memories/": 7,
+    "customers/": 6,
+    "conversations/": 7,
+    "conflicts/": 7,
+    "triples/": 7,
+    "documents/": 6,
+    "requests/": 6,
+    "holds/": 6,
+    "receipts/": 5,
+    "audit/": 6,
+    "keys/": 6,
+    "members/": 7,
+    "a customer": 24,
+    "a transcript": 14,
 }
 
 

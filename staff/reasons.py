@@ -1,0 +1,84 @@
+"""Reasons that are stored or raised in English, put into the reader's language as they are shown.
+
+They come from a worker or a child process, which does not know who will read them.
+"""
+
+import re
+
+from django.utils.translation import gettext, gettext_noop
+
+_PLACES = {"number": r"[\d,.]+", "other_number": r"[\d,.]+", "name": r"\w+", "part": ".+"}
+SENTENCES = [
+    # Why a call to the language model failed.
+    gettext_noop("No language model is set: see JIDE_LLM_MODEL."),
+    gettext_noop("The model did not answer within JIDE_LLM_TIMEOUT (%(number)s s)."),
+    gettext_noop("The connection to JIDE_LLM_BASE_URL failed."),
+    gettext_noop("The model's server answered %(number)s."),
+    gettext_noop("The server at JIDE_LLM_BASE_URL broke off with an error."),
+    gettext_noop("The server at JIDE_LLM_BASE_URL did not answer in OpenAI's format."),
+    gettext_noop("The account behind JIDE_LLM_API_KEY is out of credit."),
+    gettext_noop("The prompt was too long: lower JIDE_LLM_CONTEXT_TOKENS."),
+    gettext_noop("It is busy or out of order."),
+    gettext_noop("It refused `%(name)s`."),
+    gettext_noop("Its content filter refused the prompt."),
+    gettext_noop("A content filter stopped the model's reply."),
+    gettext_noop("The model's reply was not the JSON asked for."),
+    gettext_noop("The model's reply was cut off."),
+    gettext_noop("The model's reply was empty."),
+    gettext_noop("The model's summary was empty."),
+    gettext_noop("The model's server broke off its reply."),
+    gettext_noop("The model refused to answer."),
+    gettext_noop("The client has left."),
+    gettext_noop("Check JIDE_LLM_BASE_URL and JIDE_LLM_MODEL."),
+    gettext_noop("Check JIDE_LLM_MODEL, JIDE_LLM_OUTPUT_MODE and JIDE_LLM_EXTRA_BODY."),
+    gettext_noop("Check %(name)s."),
+    gettext_noop("Change JIDE_LLM_MAX_TOKENS_PARAMETER or JIDE_LLM_MAX_TOKENS."),
+    gettext_noop("Change or unset %(name)s."),
+    gettext_noop("Raise %(name)s."),
+    # Why an erasure waits.
+    gettext_noop("Milvus is unavailable."),
+    gettext_noop("JIDE_ERASURE_LEDGER cannot be written: %(part)s."),
+    gettext_noop("%(number)s rows and %(other_number)s vectors are still there."),
+    # The limits of a document.
+    gettext_noop("The file is too large: the limit is %(number)s MB."),
+    gettext_noop("The file is too large: it unpacks to more than %(number)s MB of %(part)s."),
+    gettext_noop("The document is too large: it has more than %(number)s %(part)s."),
+    gettext_noop("The document is too large or too deeply nested."),
+    gettext_noop("The file is too complex to read in %(part)s, or is damaged."),
+    gettext_noop("Split it."),
+    gettext_noop("%(number)s seconds"),
+    gettext_noop("%(number)s seconds a page"),
+    gettext_noop("%(number)s MB of memory"),
+    gettext_noop("characters"),
+    gettext_noop("columns"),
+    gettext_noop("content"),
+    gettext_noop("elements and attributes"),
+    gettext_noop("levels of nesting"),
+    gettext_noop("lines"),
+    gettext_noop("merged cells"),
+    gettext_noop("pages"),
+    gettext_noop("rows"),
+    gettext_noop("sections"),
+    gettext_noop("tags"),
+    gettext_noop("No space left on device"),
+    gettext_noop("Permission denied"),
+]
+_PATTERNS = {
+    sentence: re.compile(
+        re.sub(r"%\\\((\w+)\\\)s", lambda m: f"(?P<{m[1]}>{_PLACES[m[1]]})", re.escape(sentence))
+    )
+    for sentence in SENTENCES
+}
+
+
+def in_translation(reason: str) -> str:
+    """Sentence by sentence. One that is not listed stays as it is."""
+    return " ".join(map(_translated, re.split(r"(?<=\.) ", reason)))
+
+
+def _translated(words: str) -> str:
+    for sentence, pattern in _PATTERNS.items():
+        if found := pattern.fullmatch(words):
+            parts = {name: _translated(part) for name, part in found.groupdict().items()}
+            return gettext(sentence) % parts
+    return words

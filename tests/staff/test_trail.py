@@ -1,0 +1,61 @@
+"""The audit trail and its file can be read by someone who has never seen Jide."""
+
+import csv
+
+from compliance.actions import approve_request, file_request
+from memory import lifecycle
+from tenants.actions import change_settings, create_key
+from tenants.audit import OPERATOR, Actor
+from tenants.models import AuditEvent, Role
+from tests.staff.forms import words_of
+from tests.staff.test_pages import remember
+
+
+def exported(browser, language="en", **filters):
+    reply = browser.get("/admin/audit/export/", filters, headers={"Accept-Language": language})
+    return list(csv.DictReader(b"".join(reply).decode("utf-8-sig").splitlines()))
+
+
+def test_a_change_has_its_old_and_new_values_but_no_text(sign_in):
+    key = create_key(Role.ADMIN, name="Back office", actor=OPERATOR)[0]
+    by_key = Actor(f"key:{key.prefix}")
+    change_settings(mask_contacts=True, task_days=None, never_remember="KX-4471", actor=by_key)
+    memory = remember("Likes tea", type="fact")
+    lifecycle.revise(memory, content="Locker KX-4471", type="event", actor=OPERATOR)
+    officer = sign_in(Role.COMPLIANCE)
+
+    page = words_of(officer.get("/admin/audit/"))
+    file = " ".join(cell for row in exported(officer) for cell in row.values())
+    for words in (
+        f"Back office (API key {key.prefix}…)",
+        f"Back office {key.prefix}…",
+        "Mask phones and e-mail addresses: no → yes",
+        "Tasks last (days): 90 → not set",
+        "What never to remember: changed",
+        "Content: changed; Type: Fact → Event",
+    ):
+        assert words in page and words in file, words
+    assert "KX-4471" not in str(list(AuditEvent.objects.values()))
+
+
+def test_the_file_is_filtered_and_in_the_readers_language_and_the_tenants_time(sign_in):
+    change_settings(time_zone="Asia/Shanghai", actor=OPERATOR)
+    memory = remember("Likes tea", "=王梅")
+    remember("Likes coffee", "omar")
+
+    [row] = exported(sign_in(Role.COMPLIANCE), "zh-CN", customer="=王梅")
+    assert row.pop("时间").endswith("+08:00")
+    assert list(row.values()) == ["运维人员", "新增记忆", "'=王梅", f"#{memory.id.hex[:8]}", ""]
+
+
+def test_an_erased_customer_is_a_number(sign_in, mei):
+    approve_request(file_request("mei", actor=OPERATOR)[0], actor=OPERATOR)
+    named = {row["Customer"] for row in exported(sign_in(Role.COMPLIANCE), customer="mei")}
+    assert named == {f"Erased customer #{mei.id.hex[:8]}"}
+
+
+def test_the_apis_file_keeps_its_columns_and_writes_chinese_as_it_is(officer, mei):
+    AuditEvent.objects.create(action="member.added", object_id=mei.id, details={"account": "小王"})
+    file = b"".join(officer.get("audit/export")).decode("utf-8-sig")
+    assert file.startswith("id,created_at,actor,action,object_id,end_user_id,details")
+    assert "小王" in file
