@@ -21,7 +21,7 @@ class Trouble(NamedTuple):
 
     label: StrOrPromise
     rows: Callable[[], QuerySet[Any]]
-    customer: str = "end_user"  # The look-ups that lead from a row to these.
+    customer: str = "end_user"  # The look-ups that lead from a row to these, if any do.
     session: str = ""
 
 

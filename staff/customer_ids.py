@@ -28,6 +28,10 @@ class CustomerInput(forms.TextInput):
         return box + render_to_string("staff/parts/unknown_id.html", {"name": name, "input": self})
 
 
+def customer_with(user_id: str) -> EndUser | None:
+    return EndUser.objects.filter(external_id=user_id).first()
+
+
 def ids_like(typed: str) -> list[str]:
     """The ids that contain this one, or differ from it by case or one slip. The nearest first."""
     alike = Q(external_id__icontains=typed)
@@ -45,7 +49,7 @@ def ids_like(typed: str) -> list[str]:
 def nobody_has(typed: str) -> str:
     said = _("No customer has this id.")
     if near := ids_like(typed)[:3]:
-        return f"{said} {_('Did you mean: %(ids)s?') % {'ids': ', '.join(near)}}"
+        return said + " " + _("Did you mean: %(ids)s?") % {"ids": ", ".join(near)}
     return said
 
 
@@ -55,7 +59,7 @@ def unknown_ids_are_meant(form: forms.BaseForm) -> bool:
         widget, typed = field.field.widget, form.cleaned_data.get(field.name)
         if not (isinstance(widget, CustomerInput) and typed and isinstance(typed, str)):
             continue
-        if not EndUser.objects.filter(external_id=typed).exists():
+        if not customer_with(typed):
             widget.unknown = typed
             widget.confirmed = form.data.get(f"{field.html_name}-is-new") == typed
             if not widget.confirmed:

@@ -85,7 +85,8 @@ def _compare(before: list[str], after: list[str]) -> Iterator[tuple[str, list[st
     if max(len(before), len(after)) > MOST_COMPARED:
         yield from (("removed", before), ("added", after))
         return
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+    matcher = SequenceMatcher(str.isspace, before, after)  # Or a new phrase is cut at each space.
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
         yield "same" if kind == "equal" else "removed", before[start:end]
         if kind != "equal":
             yield "added", after[new_start:new_end]

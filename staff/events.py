@@ -54,7 +54,7 @@ def customer_of(event: Any) -> str:
     """The number tells one erased customer's events from another's."""
     if event.named or not event.end_user_id:
         return event.named or ""
-    return f"{_('Erased customer')} #{event.end_user_id.hex[:8]}"
+    return _("Erased customer") + f" #{event.end_user_id.hex[:8]}"
 
 
 def object_of(event: Any) -> str:
@@ -65,12 +65,14 @@ def object_of(event: Any) -> str:
 
 
 def details_of(event: AuditEvent) -> str:
+    if event.action == "person.erased" and event.details and not any(event.details.values()):
+        return _("Nothing was held under this id.")
     values = event.details.get("values", {})
     said = [_change(event, name, values.get(name)) for name in event.details.get("fields", ())]
     said += (
         f"{in_words(name)}: {_value(value)}"
         for name, value in event.details.items()
-        if name not in _UNSAID and name not in values
+        if name not in _UNSAID and name not in values and (value or isinstance(value, bool))
     )
     return "; ".join(said)
 

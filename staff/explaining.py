@@ -54,13 +54,13 @@ class Item(NamedTuple):
 
 
 def chosen(context: Context) -> dict[str, list[Item]]:
-    """The notes by their sections, but for the summary."""
-    sections: dict[str, list[Item]] = {section.name.lower(): [] for section in Section}
-    for note in sorted(context.notes, key=lambda note: getattr(note.line, "order", ())):
-        if note.section is not Section.SUMMARY:
-            item = Item(_shown(note), _why_chosen(note), note.result)
-            sections[note.section.name.lower()].append(item)
-    return {name: items for name, items in sections.items() if items}
+    """The notes under their headings, as the bot has them, but for the summary."""
+    notes = {note.line: note for note in context.notes}
+    return {
+        section.name.lower(): [_item(notes[line]) for line in lines]
+        for section, lines in context.notes.parts().items()
+        if lines and section is not Section.SUMMARY
+    }
 
 
 def latest_turns(context: Context, session: Session | None) -> list[Line]:
@@ -101,7 +101,7 @@ def not_searched(customer: EndUser | None, question: str) -> list[tuple[Memory, 
     if customer is None or customer.on_hold:
         return []
     reader, words = Reader(customer.id), stems_of(question)
-    found = []
+    found: list[tuple[Memory, StrOrPromise]] = []
     for memory in customer.memories.order_by("-last_said_at")[:LATEST_MEMORIES]:
         why = _RETIRED.get(Status(memory.current_status))
         if not why and not reader.may_tell(memory):
@@ -111,10 +111,11 @@ def not_searched(customer: EndUser | None, question: str) -> list[tuple[Memory, 
     return found[:UNSEARCHED]
 
 
-def _shown(note: Note) -> Line | dict[str, Any] | str:
-    if isinstance(note.line, Line):
-        return note.line
-    return note.result.item if note.result else json.loads(note.line)
+def _item(note: Note) -> Item:
+    shown: Any = note.line
+    if isinstance(shown, str):
+        shown = note.result.item if note.result else json.loads(shown)
+    return Item(shown, _why_chosen(note), note.result)
 
 
 def _why_chosen(note: Note) -> StrOrPromise:
@@ -124,7 +125,7 @@ def _why_chosen(note: Note) -> StrOrPromise:
         return _("Part of the profile, which is told whatever the question.")
     if note.section is Section.PATHS:
         return _("It links things that the question names.")
-    return _("It is a later word on the matter of another line.")
+    return _("It comes with another line, which it may change or contradict.")
 
 
 def _why_never(result: Result) -> StrOrPromise:
@@ -154,5 +155,5 @@ def _line_of(result: Result) -> Line | dict[str, Any]:
         return line_of_memory(result.item, result.excerpt)
     if isinstance(result.item, Turn):
         lines = lines_of_turn(result.item, result.excerpt)
-        return replace(lines[0], text=result.excerpt, mark=max(line.mark for line in lines))
+        return next((line for line in lines if line.mark), lines[0])
     return result.item

@@ -9,8 +9,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from staff.customer_ids import CustomerInput, nobody_has
-from tenants.models import EndUser
+from staff.customer_ids import CustomerInput, customer_with, nobody_has
 
 # Outside these years, a change of time zone can overflow a date.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -36,7 +35,7 @@ class CustomerIdField(forms.CharField):
     def clean(self, value: Any) -> str:
         """Ids are exact, but a space that was pasted with one is seldom part of it."""
         typed = super().clean(value)
-        if typed == typed.strip() or EndUser.objects.filter(external_id=typed).exists():
+        if typed == typed.strip() or customer_with(typed):
             return typed
         return super().clean(typed.strip())
 
@@ -47,7 +46,7 @@ class CustomerField(CustomerIdField):
     def clean(self, value: Any) -> Any:
         if not (user_id := super().clean(value)):
             return None
-        if customer := EndUser.objects.filter(external_id=user_id).first():
+        if customer := customer_with(user_id):
             return customer
         raise forms.ValidationError(nobody_has(user_id))
 

@@ -11,7 +11,7 @@ from conversations.deletion.actions import redactor_of, triples_saying, with_ear
 from conversations.models import Message
 from memory.lifecycle import resting_on
 from memory.models import Citation, Memory, Triple
-from tenants.models import EndUser
+from staff.customer_ids import customer_with
 
 LISTED = 20
 
@@ -34,7 +34,7 @@ def of_row(row: Model) -> Losses:
 
 
 def of_customer(user_id: str) -> Losses:
-    if not (customer := EndUser.objects.filter(external_id=user_id).first()):
+    if not (customer := customer_with(user_id)):
         return Losses()
     return _listed(count_rows(customer.id))
 
@@ -63,7 +63,7 @@ def of_memories(memories: Sequence[Memory]) -> Losses:
 
 
 def of_import(record: Import) -> Losses:
-    """At most these: a memory stays if it was also said apart from the import."""
+    """A memory that was there before the import stays."""
     if record.kind == "conversations":
         return of_messages(Message.objects.filter(id__in=record.ids))
     if record.kind == "triples":

@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -44,7 +45,7 @@ def once(request: Any, answer: Callable[[], HttpResponseBase]) -> HttpResponseBa
 
 def _digest(request: HttpRequest) -> str:
     files = []
-    for file in request.FILES.values():
+    for file in chain(*map(request.FILES.getlist, request.FILES)):
         files.append([file.name, hashlib.sha256(file.read()).hexdigest()])
         file.seek(0)
     sent = json.dumps([request.get_full_path(), list(request.POST.lists()), files])

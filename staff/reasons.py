@@ -7,17 +7,24 @@ import re
 
 from django.utils.translation import gettext, gettext_noop
 
-_PLACES = {"number": r"[\d,.]+", "other_number": r"[\d,.]+", "name": r"\w+", "part": ".+"}
+_NUMBER, _NAME = r"[\d,.]+", r"\w+|the [\w' ]+?"
+_PLACES = {
+    "number": _NUMBER,
+    "other_number": _NUMBER,
+    "name": _NAME,
+    "other_name": _NAME,
+    "part": ".+",
+}
 SENTENCES = [
     # Why a call to the language model failed.
     gettext_noop("No language model is set: see JIDE_LLM_MODEL."),
-    gettext_noop("The model did not answer within JIDE_LLM_TIMEOUT (%(number)s s)."),
-    gettext_noop("The connection to JIDE_LLM_BASE_URL failed."),
+    gettext_noop("The model did not answer within %(name)s (%(number)s s)."),
+    gettext_noop("The connection to %(name)s failed."),
     gettext_noop("The model's server answered %(number)s."),
-    gettext_noop("The server at JIDE_LLM_BASE_URL broke off with an error."),
-    gettext_noop("The server at JIDE_LLM_BASE_URL did not answer in OpenAI's format."),
-    gettext_noop("The account behind JIDE_LLM_API_KEY is out of credit."),
-    gettext_noop("The prompt was too long: lower JIDE_LLM_CONTEXT_TOKENS."),
+    gettext_noop("The server at %(name)s broke off with an error."),
+    gettext_noop("The server at %(name)s did not answer in OpenAI's format."),
+    gettext_noop("The account behind %(name)s is out of credit."),
+    gettext_noop("The prompt was too long: lower %(name)s."),
     gettext_noop("It is busy or out of order."),
     gettext_noop("It refused `%(name)s`."),
     gettext_noop("Its content filter refused the prompt."),
@@ -29,7 +36,7 @@ SENTENCES = [
     gettext_noop("The model's server broke off its reply."),
     gettext_noop("The model refused to answer."),
     gettext_noop("The client has left."),
-    gettext_noop("Check JIDE_LLM_BASE_URL and JIDE_LLM_MODEL."),
+    gettext_noop("Check %(name)s and %(other_name)s."),
     gettext_noop("Check JIDE_LLM_MODEL, JIDE_LLM_OUTPUT_MODE and JIDE_LLM_EXTRA_BODY."),
     gettext_noop("Check %(name)s."),
     gettext_noop("Change JIDE_LLM_MAX_TOKENS_PARAMETER or JIDE_LLM_MAX_TOKENS."),

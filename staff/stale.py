@@ -78,6 +78,6 @@ def _texts(values: list[Any]) -> list[str]:
 def _shown(field: forms.BoundField, values: list[str]) -> str:
     if isinstance(field.field, forms.BooleanField):
         return str(yesno(values == ["True"]))
-    choices = flatten_choices(getattr(field.field, "choices", ()))
+    choices: Any = flatten_choices(getattr(field.field, "choices", ()))
     labels = {str(value): str(label) for value, label in choices}
     return ", ".join(labels.get(value, value) for value in values)

@@ -55,7 +55,8 @@ def changes(before: Model, after: Model, names: Iterable[str]) -> dict[str, Any]
 @contextmanager
 def watching() -> Iterator[list[str]]:
     """The actions that this block records. Every write records one, so none means no change."""
-    token = _watched.set(actions := [])
+    actions: list[str] = []
+    token = _watched.set(actions)
     try:
         yield actions
     finally:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django import template
 from django.db.models import Model, OuterRef, Subquery
+from django.http import HttpRequest
+from django.urls import resolve
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.text import Truncator
@@ -18,6 +21,7 @@ from memory.models import Memory, Status
 from recall.lines import Line
 from staff.pages import url_of
 from staff.reasons import in_translation
+from staff.site import site
 from staff.wording import WORDS
 from tenants.audit import SYSTEM
 from tenants.models import EndUser
@@ -103,6 +107,17 @@ def status(row: Memory | DeletionRequest) -> str:
 
 
 @register.filter
+def found_nobody(request: DeletionRequest) -> bool:
+    """Whether it has been carried out on an id of which nothing was ever held."""
+    return bool(request.erased_at) and not (request.known or any(request.counts.values()))
+
+
+@register.filter
+def opens_for(url: str, request: HttpRequest) -> bool:
+    return site.allows(request, resolve(urlsplit(url).path).url_name or "")
+
+
+@register.filter
 def source(message: Message) -> str:
     """The address of a message in its transcript, with a few before it."""
     start = max(1, message.position - 10)
@@ -111,7 +126,8 @@ def source(message: Message) -> str:
 
 def sources_of(shown: Iterable[object]) -> dict[UUID, str]:
     """For `source_in`: the address of each message that one of these lines quotes."""
-    ids = [line.message_id for line in shown if isinstance(line, Line) and not line.memory]
+    lines = (line for line in shown if isinstance(line, Line) and not line.memory)
+    ids = [line.message_id for line in lines if line.message_id]
     return {m.id: source(m) for m in Message.objects.filter(id__in=ids).only("session", "position")}
 
 

@@ -14,7 +14,7 @@ from compliance import actions, deadlines
 from compliance.models import MAX_REASON, UNFINISHED, WAITING, DeletionRequest, LegalHold, Stage
 from staff.access import OFFICERS
 from staff.columns import column, time_column
-from staff.customer_ids import nobody_has
+from staff.customer_ids import customer_with, nobody_has
 from staff.fields import CustomerIdField, MomentField, TextField, optional_choice
 from staff.lists import PersonFilters, RecordsAdmin, listing
 from staff.losses import Losses, of_customer
@@ -130,7 +130,6 @@ class RequestPage(Page):
         request, waiting = self.row, self.row.status in WAITING
         return {
             "waiting": waiting,
-            "found_nobody": not (request.known or any(request.counts.values())),
             "customer": self.customer,
             "counts": actions.preview_erasure(request) if waiting else request.counts,
             "holds": LegalHold.objects.filter(person_hash=request.person_hash, released_at=None),
@@ -138,10 +137,9 @@ class RequestPage(Page):
 
     @cached_property
     def customer(self) -> EndUser | None:
-        named = (
-            {"external_id": self.row.user_id} if self.row.user_id else {"id": self.row.end_user_id}
-        )
-        return EndUser.objects.filter(**named).first()
+        if self.row.user_id:
+            return customer_with(self.row.user_id)
+        return EndUser.objects.filter(id=self.row.end_user_id).first()
 
 
 class Decision(ActionPage):
@@ -170,8 +168,9 @@ class Approve(Decision):
 
     def details(self) -> dict[str, Any]:
         user_id = self.row.user_id
-        if user_id and not EndUser.objects.filter(external_id=user_id).exists():
-            return {"warning": f"{nobody_has(user_id)} {_('Approving it would erase nothing.')}"}
+        if user_id and not customer_with(user_id):
+            in_vain = _("Approving it would erase nothing.")
+            return {"warning": f"{nobody_has(user_id)} {in_vain}"}
         return {}
 
     def losses(self) -> Losses:

@@ -80,7 +80,8 @@ class Upload(FormPage):
         return _("Upload a new version") if self.row else _("Upload a document")
 
     def quoted(self) -> list[str]:
-        return [f"{self.row.title} · {_('Version')} {self.row.version}"] if self.row else []
+        version = _("Version")
+        return [f"{self.row.title} · {version} {self.row.version}"] if self.row else []
 
     def get_initial(self) -> dict[str, Any]:
         return {"title": self.row.title, "collection": self.row.collection} if self.row else {}

@@ -166,7 +166,8 @@ class UndoImport(ActionPage):
 
     def quoted(self) -> list[str]:
         rows = {"kind": KINDS[self.row.kind].label, "rows": self.row.count}
-        return [f"{localtime(self.row.created_at):%F %R} · {_('%(kind)s, rows: %(rows)s') % rows}"]
+        held = _("%(kind)s, rows: %(rows)s") % rows
+        return [f"{localtime(self.row.created_at):%F %R} · {held}"]
 
     def losses(self) -> Losses:
         return of_import(self.row)

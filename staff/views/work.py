@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from django import forms
-from django.db.models import F
+from django.db.models import F, UUIDField, Value
 from django.http import HttpResponse
 from django.urls import reverse
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -25,6 +26,7 @@ from tenants import background
 from tenants.models import EndUser
 
 SHOWN = 50  # Of each kind.
+_NOBODY = Value(None, UUIDField())
 UNINDEXED = _("The embedding model refused the text, so only its keywords can be found.")
 
 
@@ -34,7 +36,6 @@ class Failure(NamedTuple):
     customer: EndUser | None
     cause: StrOrPromise
     url: str
-    for_officers: bool
 
 
 @site.page("work/", "failed_work", MEMBERS)
@@ -50,6 +51,7 @@ class FailedWork(Page):
 @site.page("retry/", "retry", ADMINS)
 class Retry(FormPage):
     title = submit = _("Retry failed work")
+    lead = FailedWork.lead
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         if background.backlog().failed:
@@ -66,7 +68,6 @@ def failures(*, of: EndUser | Session | None = None, most: int = SHOWN) -> list[
             UNINDEXED if isinstance(row, Entry) else in_translation(row.error),
             customers.get(row.customer),
             *_cause(row),
-            for_officers=isinstance(row, DeletionRequest),
         )
         for work, row in found
     ]
@@ -74,7 +75,9 @@ def failures(*, of: EndUser | Session | None = None, most: int = SHOWN) -> list[
 
 def _rows(of: EndUser | Session | None, most: int) -> Iterator[tuple[StrOrPromise, Any]]:
     for trouble in TROUBLES:
-        rows = trouble.rows().annotate(customer=F(trouble.customer))
+        rows = trouble.rows().annotate(
+            customer=F(trouble.customer) if trouble.customer else _NOBODY
+        )
         if of:
             if not (lookup := trouble.session if isinstance(of, Session) else trouble.customer):
                 continue
@@ -100,4 +103,6 @@ def _cause(row: Any) -> tuple[StrOrPromise, str]:
             return _("Message"), source(Message(session=Session(row.thread), position=row.position))
         case Entry():
             return _("Document"), url_of(Document(id=row.thread))
-    return _("Deletion request"), url_of(row)
+        case DeletionRequest():
+            return _("Deletion request"), url_of(row)
+    return capfirst(row._meta.verbose_name_plural), url_of(type(row))

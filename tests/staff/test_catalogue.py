@@ -102,3 +102,7 @@ def test_a_document_over_a_limit_is_refused_in_chinese(sign_in, monkeypatch):
     sent = {"file": SimpleUploadedFile("a.txt", b"Long. " * 200), "encoding": "utf-8"}
     page = sign_in().post("/admin/documents/add/", sent, headers={"Accept-Language": "zh-CN"})
     assert "文档太大：超过了 1,000 个字符。" in page.text
+
+
+def test_no_string_is_translated_inside_an_f_string_where_gettext_would_miss_it():
+    assert not re.findall(r"\{_\(.*", source())

@@ -244,6 +244,7 @@ def test_erasing_an_id_that_nobody_had_is_not_called_an_erasure(sign_in, settle)
     settle()
     page = officer.get(url_of(request)).text
     assert ("Nobody had this id" in page, "The customer is erased" in page) == (True, False)
+    assert "Nobody had this id" in officer.get(url_of(request, "receipt")).text
 
 
 def test_what_will_go_is_listed_before_it_is_destroyed(sign_in, say, mei):

@@ -231,6 +231,11 @@ def test_a_difference_holds_both_texts_whole(old, new):
     assert "".join(text for kind, text in runs if kind != "removed") == new
 
 
+def test_a_new_phrase_is_shown_whole():
+    runs = drawing.difference("Deliver to 4 Mill Lane", "Deliver to the village hall")
+    assert runs[1:] == [("removed", "4 Mill Lane"), ("added", "the village hall")]
+
+
 def test_long_texts_are_compared_only_between_their_common_ends():
     long = "鞋码是三十八。" * 1400
     changed = [("same", long), ("removed", "旧"), ("added", "新"), ("same", long)]

@@ -7,6 +7,7 @@ from documents.actions import put_document
 from memory import lifecycle
 from memory.actions import remember as remember_draft
 from memory.drafts import Draft
+from memory.graph.actions import add_triple
 from memory.models import Memory
 from staff.pages import url_of
 from staff.wording import WORDS
@@ -73,6 +74,12 @@ def test_a_score_is_the_sum_of_parts_that_have_plain_words(ask):
         assert {f"signal.{name}" for name in hit.signals} <= WORDS.keys()
 
 
+def test_a_chain_of_triples_reads_as_text(ask, mei):
+    add_triple(mei, "Model X2", "uses", "Filter F9", actor=OPERATOR)
+    chosen = words_of(ask("Which filter does the Model X2 use?"), "chosen")
+    assert "Connected facts Model X2" in chosen and '"' not in chosen
+
+
 def test_a_tenant_with_no_customers_can_try_a_document(ask):
     document = put_document("faq", "Ovens may be returned within 30 days.", actor=OPERATOR)[0]
     question = "Can an oven be returned?"
@@ -96,6 +103,6 @@ def test_it_says_what_was_left_out_and_why(ask):
     assert "alas There was no room for it in the budget." in left_out
     assert "Salary went on the oven It is on the list of what never to remember." in left_out
     assert "Owns an old oven It is archived." in left_out
-    unrelated = words_of(ask("Do you sell kettles?"), "left-out")
+    unrelated = words_of(ask("Which planet has rings?"), "left-out")
     assert "Went sailing in June It has too little to do with the question." in unrelated
     assert "dented" not in words_of(ask("Was the oven delivered late?"), "left-out")

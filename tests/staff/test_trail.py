@@ -1,6 +1,7 @@
 """The audit trail and its file can be read by someone who has never seen Jide."""
 
 import csv
+from concurrent.futures import ThreadPoolExecutor
 
 from compliance.actions import approve_request, file_request
 from memory import lifecycle
@@ -50,8 +51,9 @@ def test_the_file_is_filtered_and_in_the_readers_language_and_the_tenants_time(s
 
 def test_an_erased_customer_is_a_number(sign_in, mei):
     approve_request(file_request("mei", actor=OPERATOR)[0], actor=OPERATOR)
-    named = {row["Customer"] for row in exported(sign_in(Role.COMPLIANCE), customer="mei")}
-    assert named == {f"Erased customer #{mei.id.hex[:8]}"}
+    rows = exported(sign_in(Role.COMPLIANCE), customer="mei")
+    assert {row["Customer"] for row in rows} == {f"Erased customer #{mei.id.hex[:8]}"}
+    assert rows[-1]["Details"] == "Nothing was held under this id."
 
 
 def test_the_apis_file_keeps_its_columns_and_writes_chinese_as_it_is(officer, mei):
@@ -59,3 +61,12 @@ def test_the_apis_file_keeps_its_columns_and_writes_chinese_as_it_is(officer, me
     file = b"".join(officer.get("audit/export")).decode("utf-8-sig")
     assert file.startswith("id,created_at,actor,action,object_id,end_user_id,details")
     assert "小王" in file
+
+
+def test_a_long_file_is_whole_although_it_is_read_outside_the_tenant(sign_in, mei, monkeypatch):
+    monkeypatch.setattr("compliance.trail.ROWS_A_BLOCK", 2)
+    for number in range(5):
+        remember(f"Order A{number}")
+    reply = sign_in(Role.COMPLIANCE).get("/admin/audit/export/", {"action": "memory.created"})
+    with ThreadPoolExecutor(1) as apart:
+        assert apart.submit(b"".join, reply).result().decode().count("Memory added,mei") == 5
