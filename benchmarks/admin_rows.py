@@ -77,7 +77,9 @@ def _learnt(memory: Memory, number: int) -> Iterator[Model]:
         **{"subject": "I", "predicate": "ordered", "object": f"item {number}"},
         object_key=str(number),
     )
-    yield audit.event("memory.created", memory, actor=OPERATOR)
+    event = audit.event("memory.created", memory, actor=OPERATOR)
+    event.created_at = memory.created_at  # Or its copies would lie ahead, where no export looks.
+    yield event
 
 
 def _customer(number: int, start: datetime) -> Iterator[Model]:

@@ -81,10 +81,9 @@ def latest_turns(context: Context, session: Session | None) -> list[Line]:
 def left_out(asked: ContextRequest, context: Context, turns: list[Line]) -> Iterator[Item]:
     """What a search of everything finds and the bot is not told, and then what no search may."""
     roomy = replace(asked, max_tokens=BOUNDLESS)
-    changes = [
-        (_("There was no room for it in the budget."), roomy),
-        (_("Documents were not searched."), replace(roomy, sources=Source.values)),
-    ]
+    changes = [(_("There was no room for it in the budget."), roomy)]
+    if Source.DOCUMENTS not in asked.sources:
+        changes.append((_("Documents were not searched."), replace(roomy, sources=Source.values)))
     otherwise = [(why, _told(build_context(each, leave_trace=False))) for why, each in changes]
     told = _told(context) | {line.message_id for line in turns if line.message_id}
     wanted = Search(asked.query or "", asked.user_id, Source.values, FOUND)
