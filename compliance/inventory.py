@@ -75,6 +75,7 @@ KEPT = {
     "socialaccount_socialaccount": _STAFF,
     "socialaccount_socialapp": _STAFF,
     "socialaccount_socialtoken": _STAFF,
+    "staff_sentform": "It holds keyed hashes of staff's forms, and addresses with our own ids.",
     "tenants_apikey": _STAFF,
     "tenants_auditevent": "It is the evidence, and holds only our own ids and counts.",
     "tenants_erasuremark": "It holds a keyed hash and a time, by which old messages are refused.",

@@ -106,7 +106,7 @@ def revise(memory: Memory, *, actor: Actor, **changes: Any) -> Memory:
     else:
         reindex_memory(memory)
     bump_revision(memory.end_user_id)
-    audit.record("memory.revised", memory, actor=actor, fields=sorted(changes))
+    audit.record("memory.revised", memory, actor=actor, **audit.changes(before, memory, changes))
     return memory
 
 

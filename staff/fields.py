@@ -9,7 +9,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from tenants.models import EndUser
+from staff.customer_ids import CustomerInput, customer_with, nobody_has
 
 # Outside these years, a change of time zone can overflow a date.
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -24,13 +24,18 @@ ENCODINGS = [
 
 
 class CustomerIdField(forms.CharField):
+    """Any id. If nobody has it, a `FormPage` asks before it acts."""
+
+    widget = CustomerInput
+
     def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=255, strip=False, label=_("Customer id"), **options)
+        options.setdefault("label", _("Customer id"))
+        super().__init__(max_length=255, strip=False, **options)
 
     def clean(self, value: Any) -> str:
         """Ids are exact, but a space that was pasted with one is seldom part of it."""
         typed = super().clean(value)
-        if typed == typed.strip() or EndUser.objects.filter(external_id=typed).exists():
+        if typed == typed.strip() or customer_with(typed):
             return typed
         return super().clean(typed.strip())
 
@@ -41,9 +46,9 @@ class CustomerField(CustomerIdField):
     def clean(self, value: Any) -> Any:
         if not (user_id := super().clean(value)):
             return None
-        if customer := EndUser.objects.filter(external_id=user_id).first():
+        if customer := customer_with(user_id):
             return customer
-        raise forms.ValidationError(_("No customer has this id."))
+        raise forms.ValidationError(nobody_has(user_id))
 
 
 class SearchField(forms.CharField):

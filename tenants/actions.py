@@ -1,5 +1,6 @@
 """Making tenants, and deciding who may act for them."""
 
+import copy
 import hashlib
 import secrets
 from typing import Any
@@ -40,12 +41,14 @@ def create_tenant(name: str, *, actor: Actor, **settings: Any) -> Tenant:
 @transaction.atomic
 def change_settings(*, actor: Actor, **changes: Any) -> Tenant:
     tenant = current_tenant()
+    before = copy.copy(tenant)
     for name, value in changes.items():
         setattr(tenant, name, value)
     tenant.full_clean()
     tenant.save(update_fields=changes)
     guards = {name: getattr(tenant, name) for name in GUARDS if name in changes}
-    ledger.record("tenant.changed", tenant, actor=actor, facts=guards, fields=sorted(changes))
+    changed = audit.changes(before, tenant, changes)
+    ledger.record("tenant.changed", tenant, actor=actor, facts=guards, **changed)
     return tenant
 
 

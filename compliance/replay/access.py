@@ -24,6 +24,11 @@ def remove_member(line: Line) -> bool:
     return bool(Membership.objects.filter(id=line.object_id).delete()[0])
 
 
+def withdraw_invitation(line: Line) -> bool:
+    """Its event, which is back in the trail by now, is all that ends it."""
+    return True
+
+
 def change_settings(line: Line, **changes: Any) -> bool:
     if changes:
         change = change_policy if changes.keys() & FIELDS else actions.change_settings

@@ -38,6 +38,7 @@ REPLAYS: dict[str, tuple[Callable[..., bool], str]] = {
     "key.revoked": (access.revoke_key, "access"),
     "member.changed": (access.change_role, "access"),
     "member.removed": (access.remove_member, "access"),
+    "invitation.withdrawn": (access.withdraw_invitation, "access"),
     "tenant.changed": (access.change_settings, "access"),
     "model.set": (outbound.follow_model, "access"),
     "model.removed": (outbound.follow_model, "access"),

@@ -30,7 +30,7 @@ from tenants.people import bump_revision
 def delete_memory(memory: Memory, *, actor: Actor) -> None:
     """Delete a memory with its earlier versions and triples, and redact the words behind it."""
     lock_memory(memory)
-    versions, redacted = _with_earlier_versions(memory), set[UUID]()
+    versions, redacted = with_earlier_versions(memory), set[UUID]()
     triples = []
     if end_user := memory.end_user:
         redactor, cited = redactor_of(versions)
@@ -153,7 +153,7 @@ def redactor_of(memories: Sequence[Memory], *words: str) -> tuple[Redactor, list
     return redactor, [citation.message for citation in citations]
 
 
-def _with_earlier_versions(memory: Memory) -> list[Memory]:
+def with_earlier_versions(memory: Memory) -> list[Memory]:
     lineage = list(Memory.objects.filter(lineage=memory.lineage))
     if memory.status != Status.SUPERSEDED:
         return lineage
@@ -172,6 +172,12 @@ def rewind_summaries(end_user: EndUser, redactor: Redactor) -> None:
 
 
 def _delete_triples(end_user: EndUser, redactor: Redactor) -> list[UUID]:
+    saying_it = triples_saying(end_user, redactor)
+    end_user.triples.filter(id__in=saying_it).delete()
+    return saying_it
+
+
+def triples_saying(end_user: EndUser, redactor: Redactor) -> list[UUID]:
     """Those that say the same of the same subject, although they were written apart from it."""
     own = stems_of(end_user.external_id)
 
@@ -180,9 +186,7 @@ def _delete_triples(end_user: EndUser, redactor: Redactor) -> list[UUID]:
         said = f"{subject} {triple.predicate} {triple.object}"
         return stems_of(subject) <= redactor.words and bool(redactor.found_in(said))
 
-    saying_it = [triple.id for triple in end_user.triples.all() if says_it(triple)]
-    end_user.triples.filter(id__in=saying_it).delete()
-    return saying_it
+    return [triple.id for triple in end_user.triples.all() if says_it(triple)]
 
 
 def _archive_twins(deleted: Memory, actor: Actor) -> None:

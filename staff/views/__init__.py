@@ -25,4 +25,5 @@ from staff.views import (  # noqa: F401
     trail,
     usage,
     webhooks,
+    work,
 )

@@ -15,6 +15,7 @@ from conversations.llm.allowance import tokens_this_month
 from conversations.llm.errors import ModelError
 from staff.access import ADMINS
 from staff.pages import Button, FormPage
+from staff.reasons import in_translation
 from staff.site import site
 from tenants.addresses import MAX_URL
 from tenants.models.tenant import MAX_CONTEXT, MIN_CONTEXT
@@ -96,7 +97,8 @@ class TestModel(FormPage):
         try:
             kept = Truncator("; ".join(try_own_model(actor=self.actor))).chars(200)
         except ModelError as error:
-            messages.error(self.request, _("The test failed. %(reason)s") % {"reason": error})
+            reason = in_translation(str(error))
+            messages.error(self.request, _("The test failed. %(reason)s") % {"reason": reason})
             return HttpResponseRedirect(reverse("admin:model"))
         outcome = (
             _("The model works. From “%(sample)s” it would keep: %(kept)s")

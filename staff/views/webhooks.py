@@ -13,6 +13,7 @@ from staff.columns import column, page_column, time_column
 from staff.fields import optional_choice
 from staff.lists import Filters, ListAdmin, listing
 from staff.pages import Button, DeletePage, FormPage, url_of
+from staff.reasons import in_translation
 from staff.site import site
 from staff.templatetags.cells import badge, link_to, shorten, when
 from staff.wording import ACTIONS
@@ -124,5 +125,5 @@ class Deliveries(ListAdmin):
         column(_("status"), _status),
         "attempts",
         column(_("next attempt"), _next_attempt),
-        "error",
+        column(_("last error"), in_translation, "error"),
     ]

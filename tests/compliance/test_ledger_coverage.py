@@ -39,6 +39,7 @@ EXCUSED = {
     "conversations.scheduling.rewind": "Bookkeeping.",
     "bots.gateway.turn._retract": "The client's next call replaces the turn again.",
     "documents.actions._replace_chunks": "A new version is a write, which a restore loses.",
+    "staff.once._keep": "Bookkeeping.",
     "memory.lifecycle.revise": "A correction is a write, which a restore loses.",
     "runtime.kept_credentials.put_back": "It is part of a restore.",
     "staff.signin.factors.remove_factor": "A restore keeps the present second factors.",

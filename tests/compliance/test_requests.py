@@ -135,8 +135,10 @@ def test_a_rejection_needs_a_reason_and_is_final(file, officer, mei):
 
 
 @pytest.mark.parametrize(("regime", "due"), [("gdpr", "2026-04-30"), ("ccpa", "2026-05-01")])
-def test_a_request_is_extended_once_and_within_its_regime(file, officer, regime, due):
+def test_a_request_is_extended_once_and_within_its_regime(file, officer, regime, due, monkeypatch):
     path, why = f"{file(regime=regime, received_at=RECEIVED)}/extend", {"reason": "Complex"}
+    assert officer.post(path, why).json()["error"]["field"] == "due_at"  # It has passed by now.
+    monkeypatch.setattr("django.utils.timezone.now", lambda: datetime.fromisoformat(RECEIVED))
 
     assert officer.post(path, why | {"due_at": "2026-06-01T00:00:00Z"}).status_code == 400
     assert officer.post(path, why | {"due_at": RECEIVED}).status_code == 400

@@ -44,7 +44,7 @@ from tenants import members
 from tenants.actions import change_settings, create_key, revoke_key
 from tenants.audit import OPERATOR
 from tenants.errors import Refused
-from tenants.models import ApiKey, EndUser, Membership, Role, Tenant
+from tenants.models import ApiKey, AuditEvent, EndUser, Membership, Role, Tenant
 from tenants.own_model import remove_model, set_model
 from tenants.scope import current_tenant
 from tests.compliance.people import populate, run, tables_holding, then_restored
@@ -99,6 +99,7 @@ DEEDS = {
     "key.revoked": lambda: revoke_key(ApiKey.objects.get(), **BY),
     "member.changed": lambda: members.change_role(viewer(), Role.COMPLIANCE, **BY),
     "member.removed": lambda: members.remove_member(viewer(), **BY),
+    "invitation.withdrawn": lambda: members.withdraw(members.open_invitations().get(), **BY),
     "tenant.changed": lambda: change_settings(mask_contacts=True, task_days=None, **BY),
     "model.set": lambda: set_model(base_url="https://new.test/v1", model="new", **BY),
     "model.removed": lambda: remove_model(**BY),
@@ -133,6 +134,7 @@ def state():
     columns = {model: ["id"] for model in (*erased, Document, Webhook)} | columns
     found = {m: sorted(m.objects.values_list(*names), key=str) for m, names in columns.items()}
     keys = set(ApiKey.objects.filter(revoked_at=None))
+    found[AuditEvent] = list(members.open_invitations())
     return found | {ApiKey: keys, Tenant: Tenant.objects.values().get(id=current_tenant().id)}
 
 
@@ -146,6 +148,7 @@ def test_what_was_done_after_the_backup_stands(action, account, ledger_file):
     place_hold(OMAR, reason="Case 12", **BY), file_request(OMAR, **BY)
     put_document("faq", "Locker KX-4471", **BY), create_key(Role.BOT, **BY)
     members.add_member(account(), Role.VIEWER, **BY)
+    members.invite(Role.VIEWER, by=account(), **BY)
     apply("memories", "user_id,content\nli,Locker KX-4471")
     set_model(base_url="https://old.test/v1", model="old", api_key="KX-4471", **BY)
     create_webhook("https://crm.test/KX-4471", ["memory.deleted"], **BY)

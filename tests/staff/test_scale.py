@@ -17,21 +17,22 @@ from staff.pages import url_of
 from tenants.audit import OPERATOR
 
 QUERIES = {
-    "": 29,
-    "memories/": 6,
-    "customers/": 5,
-    "conversations/": 6,
-    "conflicts/": 6,
-    "triples/": 6,
-    "documents/": 5,
-    "requests/": 5,
-    "holds/": 5,
-    "receipts/": 4,
-    "audit/": 5,
-    "keys/": 5,
-    "members/": 5,
-    "a customer": 14,
-    "a transcript": 9,
+    "": 33,
+    "work/": 26,
+    "memories/": 7,
+    "customers/": 6,
+    "conversations/": 7,
+    "conflicts/": 7,
+    "triples/": 7,
+    "documents/": 6,
+    "requests/": 6,
+    "holds/": 6,
+    "receipts/": 5,
+    "audit/": 6,
+    "keys/": 6,
+    "members/": 7,
+    "a customer": 25,
+    "a transcript": 14,
 }
 
 
@@ -79,7 +80,7 @@ def test_each_page_makes_a_fixed_number_of_queries(sign_in, say, mei, admin, off
     def count(url):
         with CaptureQueriesContext(connection) as queries:
             assert browser.get(url).status_code == 200
-        return len(queries) - 2  # Those of the second factor's gate, which every page passes.
+        return len(queries)
 
     for numbers in ([1], [2, 3, 4]):
         urls = [grow(number) for number in numbers][-1]
