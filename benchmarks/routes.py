@@ -91,6 +91,7 @@ def _time_routes(bench: Bench, size: int) -> dict[str, float]:
             _memories(watch, admin, name)
             _conversations(watch, admin, name, said[::2])
             _knowledge(watch, admin, name, "\n\n".join(message["content"] for message in said))
+            _links(watch, admin, name, said[:SESSION])
             _settings_and_records(watch, admin, officer)
             _outbound(watch, bench.client(bench.tenant(), Role.ADMIN))
             _tenants_and_keys(watch, admin, operator, str(tenant.id), name)
@@ -207,6 +208,14 @@ def _tenants_and_keys(
     watch.call(operator, "DELETE tenants/{id}/keys/{key_id}", new, key)
     for route in ("tenants", "tenants/{id}", "tenants/{id}/keys", "tenants/{id}/usage"):
         watch.call(operator, f"GET {route}", tenant)
+
+
+def _links(watch: Stopwatch, admin: Client, name: str, batch: list[dict[str, str]]) -> None:
+    admin.post("messages", user_id=f"visitor-{name}", session_id=name, messages=batch)
+    watch.call(admin, "POST customers/link", user_id=f"visitor-{name}", into="mei")
+    watch.call(admin, "GET customers/ids?user_id=mei")
+    watch.call(admin, "POST customers/unlink", user_id=f"visitor-{name}")
+    admin.settle()
 
 
 def _deletions(watch: Stopwatch, officer: Client) -> None:

@@ -27,6 +27,7 @@ from search.models import Source
 from tenants.audit import Actor
 from tenants.errors import Refused
 from tenants.holds import HELD, readable_end_user_id
+from tenants.people import id_of
 from tenants.scope import current_tenant
 from tenants.text import storable
 
@@ -134,7 +135,7 @@ def _remember(asked: Remember, user_id: str, actor: Actor) -> Any:
 
 
 def _forget(asked: Forget, user_id: str, actor: Actor) -> Any:
-    own = Memory.objects.filter(~HELD, end_user__external_id=user_id)
+    own = Memory.objects.filter(~HELD, end_user=id_of(user_id))
     if (memory := own.filter(id=asked.memory_id).first()) is None:
         raise Refused("This customer has no such memory.", "no_such_memory")
     return {"memory_id": memory.id, "status": archive(memory, actor=actor).status}

@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from compliance import deadlines, erasure, inventory
 from compliance.models import WAITING, DeletionRequest, LegalHold, PersonRecord, Stage
-from compliance.people import follow_holds, lock_records, user_id_of
+from compliance.people import follow_holds, lock_records, of_person, user_id_of
 from tenants import audit, ledger
 from tenants.audit import SYSTEM, Actor
 from tenants.errors import Refused, invalid
 from tenants.masking import mask
-from tenants.models import EndUser, Regime
-from tenants.people import claim_end_user, person_hash
+from tenants.models import Regime
+from tenants.people import claim_end_user, named, person_hash
 from tenants.scope import current_tenant
 from tenants.text import storable
 
@@ -43,7 +43,7 @@ def file_request(
     end_user_id = _end_user_id(user_id)
     # An erasure under way does not cover what a customer has said since coming back.
     covering = WAITING if end_user_id else (*WAITING, Stage.ERASING)
-    if earlier := DeletionRequest.objects.filter(person_hash=person, status__in=covering).first():
+    if earlier := DeletionRequest.objects.filter(of_person(person), status__in=covering).first():
         return earlier, False
 
     request = DeletionRequest.objects.create(
@@ -157,7 +157,7 @@ def release_hold(hold: LegalHold, *, actor: Actor) -> LegalHold:
     ledger.record("hold.released", hold, actor=actor, facts=hold.facts)
     end_user = claim_end_user(user_id_of(hold))
     follow_holds(end_user, hold.person_hash)
-    approved = DeletionRequest.objects.filter(person_hash=hold.person_hash, status=Stage.HELD)
+    approved = DeletionRequest.objects.filter(of_person(hold.person_hash), status=Stage.HELD)
     if not end_user.on_hold and (request := approved.first()):
         erasure.erase_rows(request, end_user, at=timezone.now())
         hold.refresh_from_db()
@@ -175,7 +175,7 @@ def _expect(request: DeletionRequest, *stages: Stage) -> None:
 
 
 def _end_user_id(user_id: str) -> UUID | None:
-    return EndUser.objects.filter(external_id=user_id).values_list("id", flat=True).first()
+    return named(user_id).values_list("id", flat=True).first()
 
 
 def _check_dates(regime: str, received_at: datetime, due_at: datetime | None) -> None:

@@ -9,20 +9,22 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from compliance import inventory, receipts
-from compliance.models import DeletionRequest, Stage
-from conversations.log import mark_deleted
+from compliance.models import WAITING, DeletionRequest, Stage
+from conversations.log import mark_erased
 from search.milvus import VectorsUnavailable
-from search.vectors.removal import erase_vectors
+from search.moving import purge_moved
+from search.vectors.removal import VectorErasure, erase_vectors
 from tenants import audit, ledger
 from tenants.audit import SYSTEM
 from tenants.background import enqueue
 from tenants.locks import try_lock
-from tenants.models import EndUser, ErasureMark, allow_log_deletion
+from tenants.models import AuditEvent, EndUser, ErasureMark, LinkedId, allow_log_deletion
 from tenants.removal import delete_rows
 
 logger = logging.getLogger(__name__)
 
 TASK = "compliance.tasks.finish_erasure"
+PARTINGS = ("person.unlinked", "link.undone")  # What the two sides of an undone link get.
 
 
 class Unfinished(Exception):
@@ -31,25 +33,33 @@ class Unfinished(Exception):
 
 def erase_rows(request: DeletionRequest, end_user: EndUser, *, at: datetime) -> None:
     """Delete a locked customer. From the commit no read finds them, and late work is dropped."""
-    marks = mark_deleted(end_user, end_user.sessions.all(), at)
+    links = LinkedId.objects.filter(end_user_id=end_user.id)
+    linked = {hashed: str(key) for hashed, key in links.values_list("person_hash", "id")}
+    hashes, marks = {request.person_hash, *linked}, mark_erased(end_user, at)
     allow_log_deletion()
     request.counts = {
         kind: delete_rows(table.rows(end_user.id))
         for kind, table in reversed(inventory.ERASED.items())
     }
     delete_rows(inventory.PERSON.rows(end_user.id))
-    ErasureMark.objects.create(person_hash=request.person_hash, erased_at=at)
+    ErasureMark.objects.bulk_create(ErasureMark(person_hash=each, erased_at=at) for each in hashes)
 
-    request.status, request.end_user_id = Stage.ERASING, end_user.id
-    request.user_id, request.erased_at = "", at
-    request.save()
+    # Two ids may each have had a request when they were linked. This erasure answers both.
+    waiting = DeletionRequest.objects.filter(person_hash__in=linked, status__in=WAITING)
+    for each in (request, *waiting.exclude(id=request.id)):
+        each.status, each.end_user_id, each.counts = Stage.ERASING, end_user.id, request.counts
+        each.decided_by, each.decided_at = request.decided_by, request.decided_at
+        each.user_id, each.erased_at = "", at
+        each.save()
+        enqueue(TASK, each.id)
     for model in inventory.ANONYMISED.values():
-        records = model.objects.filter(person_hash=request.person_hash)
+        records = model.objects.filter(person_hash__in=hashes)
         records.update(**dict.fromkeys(model.IDENTIFYING, ""))
+        if linked:
+            records.filter(linked={}).update(linked=linked)
     request.refresh_from_db()
-    facts = request.facts | {"erased_at": at, "marks": marks}
+    facts = request.facts | {"erased_at": at, "marks": marks, "linked": list(linked)}
     ledger.record("person.erased", request, actor=SYSTEM, facts=facts, **request.counts)
-    enqueue(TASK, request.id)
 
 
 def unfinished() -> QuerySet[DeletionRequest]:
@@ -81,10 +91,16 @@ def _enter_in_ledger() -> None:
 def _clear_stores(request: DeletionRequest) -> dict[str, object]:
     """Remove the vectors, and read both stores back. Returns the checks that the receipt states."""
     assert request.end_user_id
+    # A link moves vectors, and what they leave behind is filed under the owner that they had.
+    owners = {request.end_user_id, *map(UUID, request.linked.values())}
     try:
-        vectors = erase_vectors(request.end_user_id)
+        erased = [erase_vectors(owner) for owner in owners]
+        if AuditEvent.objects.filter(end_user_id__in=owners, action__in=PARTINGS).exists():
+            purge_moved()
     except VectorsUnavailable as error:
         raise Unfinished("Milvus is unavailable.") from error
+    removed, remaining = sum(e.removed for e in erased), sum(e.remaining for e in erased)
+    vectors = VectorErasure(removed, remaining, erased[-1].compaction)
     tables = [*inventory.ERASED.values(), inventory.PERSON]
     rows = sum(table.rows(request.end_user_id).count() for table in tables)
     if rows or vectors.remaining:

@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from compliance import inventory
+from compliance.people import ever_about
 from compliance.trail import find_events
 from tenants import audit
 from tenants.audit import Actor
 from tenants.locks import snapshot
 from tenants.models import EndUser
-from tenants.people import person_hash
 
 VERSION = 1
 # Our own keys and hashes, which say nothing that the other columns do not.
@@ -34,7 +34,7 @@ def export_person(end_user: EndUser, *, actor: Actor) -> Iterator[bytes]:
     It is read whole before any is sent, so that a slow client keeps no transaction open.
     """
     audit.record("person.exported", end_user, actor=actor)
-    person = person_hash(end_user.external_id)
+    about_them = ever_about(end_user.external_id)
     sections = {
         "customer": inventory.PERSON.rows(end_user.id),
         **{
@@ -42,7 +42,7 @@ def export_person(end_user: EndUser, *, actor: Actor) -> Iterator[bytes]:
             for kind, table in inventory.ERASED.items()
         },
         **{
-            kind: model.objects.filter(person_hash=person).order_by("created_at")
+            kind: model.objects.filter(about_them).order_by("created_at")
             for kind, model in inventory.ANONYMISED.items()
         },
         "audit_events": find_events(user_id=end_user.external_id).order_by("created_at"),

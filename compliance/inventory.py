@@ -9,7 +9,7 @@ from compliance.models import DeletionRequest, ImportTrace, LegalHold, PersonRec
 from conversations.models import FailedBatch, Message, Redaction, Session
 from memory.models import Alias, Citation, Conflict, Memory, Triple
 from search.models import Entry
-from tenants.models import EndUser, TenantModel
+from tenants.models import EndUser, LinkedId, TenantModel
 
 
 class Table(NamedTuple):
@@ -34,6 +34,7 @@ ERASED = {
     "aliases": Table(Alias),
     "import_traces": Table(ImportTrace),
     "search_entries": Table(Entry),
+    "linked_ids": Table(LinkedId),
 }
 PERSON = Table(EndUser, "id")
 

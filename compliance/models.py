@@ -2,11 +2,13 @@ import json
 from collections.abc import Iterable
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memory.models.origin import Traced
 from tenants.models import EndUser, Regime, SameTenant, TenantModel
 
 MAX_REASON = 2000
@@ -33,6 +35,8 @@ class PersonRecord(TenantModel):
     user_id = models.CharField(_("customer id"), max_length=255, blank=True)
     person_hash = models.CharField(max_length=64, db_index=True, editable=False)
     end_user_id = models.UUIDField(null=True, editable=False)  # As the audit trail knows them.
+    # Once they are erased: for the hash of each id that was linked, its key in the audit trail.
+    linked = models.JSONField(default=dict, db_default={}, editable=False)
     reason = models.TextField(_("reason"), max_length=MAX_REASON, blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
 
@@ -88,6 +92,7 @@ class DeletionRequest(PersonRecord):
         indexes = [
             models.Index(fields=["tenant", "status", "due_at"], name="request_by_status"),
             models.Index(fields=["tenant", "-completed_at"], name="request_by_completion"),
+            GinIndex(fields=["linked"], name="request_by_linked_id"),
         ]
 
     @property
@@ -111,6 +116,7 @@ class LegalHold(PersonRecord):
     class Meta:
         verbose_name = _("legal hold")
         verbose_name_plural = _("legal holds")
+        indexes = [GinIndex(fields=["linked"], name="hold_by_linked_id")]
 
 
 class PolicyChange(TenantModel):
@@ -136,7 +142,7 @@ class Import(TenantModel):
         self.earlier_values[str(row.id)] = json.loads(json.dumps(values, default=str))
 
 
-class ImportTrace(TenantModel):
+class ImportTrace(Traced):
     """A hash of a customer's imported words, by which they are known once they are deleted."""
 
     class Kind(models.TextChoices):

@@ -115,7 +115,8 @@ def _apply(rule: Rule) -> bool:
     for end_user_id, ids in by_owner.items():
         with suppress(EndUser.DoesNotExist), transaction.atomic():
             lock_owner(end_user_id)
-            if rows := list(rule.due.filter(id__in=ids)):  # A hold may have come meanwhile.
+            # A hold may have come meanwhile, or a link been undone.
+            if rows := list(rule.due.filter(id__in=ids, end_user_id=end_user_id)):
                 rule.apply(rows)
     return bool(by_owner)
 

@@ -15,6 +15,7 @@ from conversations.turns import Body
 from language.redactor import clauses_of
 from memory.drafts import fingerprint
 from memory.models import Memory, Triple
+from memory.origins import origins_of
 from tenants.models import EndUser
 
 Kind = ImportTrace.Kind
@@ -23,8 +24,9 @@ Kind = ImportTrace.Kind
 def trace_rows(kind: Kind, end_user: EndUser | None, fingerprints: Iterable[UUID]) -> None:
     """A trace that outlives its row shows a deletion. Shared rows are the tenant's to restore."""
     if end_user:
+        fields = {"end_user": end_user, "kind": kind, "came_under": origins_of(end_user)}
         ImportTrace.objects.bulk_create(
-            ImportTrace(end_user=end_user, kind=kind, fingerprint=each) for each in fingerprints
+            ImportTrace(fingerprint=each, **fields) for each in fingerprints
         )
 
 
@@ -48,6 +50,7 @@ def trace_hidden(messages: QuerySet[Message]) -> None:
     ImportTrace.objects.bulk_create(
         ImportTrace(
             end_user_id=message.end_user_id,
+            came_under=[message.came_under] if message.came_under else [],
             kind=Kind.CLAUSE,
             fingerprint=fingerprint(clause),
             said_at=message.created_at,

@@ -13,10 +13,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from compliance import inventory
+from compliance.people import ever_about
 from tenants import audit
 from tenants.audit import Actor
-from tenants.models import AuditEvent, EndUser
-from tenants.people import person_hash
+from tenants.models import AuditEvent
+from tenants.people import ids_of, named
 from tenants.scope import current_tenant
 
 COLUMNS = ("id", "created_at", "actor", "action", "object_id", "end_user_id", "details")
@@ -62,13 +63,14 @@ def export_events(
 
 
 def _about(user_id: str) -> Q:
-    people = list(EndUser.objects.filter(external_id=user_id).values_list("id", flat=True))
+    people = [key for end_user in named(user_id) for key in ids_of(end_user)]
     records = [
         record
         for model in inventory.ANONYMISED.values()
-        for record in model.objects.filter(person_hash=person_hash(user_id))
+        for record in model.objects.filter(ever_about(user_id))
     ]
     people += [record.end_user_id for record in records if record.end_user_id]
+    people += [UUID(key) for record in records for key in record.linked.values()]
     return Q(end_user_id__in=people) | Q(object_id__in=[record.id for record in records])
 
 

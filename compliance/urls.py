@@ -1,6 +1,6 @@
 from django.urls import path
 
-from compliance.api import deletions, records, retention
+from compliance.api import deletions, links, records, retention
 
 urlpatterns = [
     path("deletion-requests", deletions.RequestsView.as_view()),
@@ -13,6 +13,9 @@ urlpatterns = [
     path("receipt-key", deletions.ReceiptKeyView.as_view()),
     path("holds", deletions.HoldsView.as_view()),
     path("holds/<uuid:id>/release", deletions.ReleaseView.as_view()),
+    path("customers/link", links.LinkView.as_view()),
+    path("customers/unlink", links.UnlinkView.as_view()),
+    path("customers/ids", links.IdsView.as_view()),
     path("export", records.ExportView.as_view()),
     path("audit", records.EventsView.as_view()),
     path("audit/export", records.EventsExportView.as_view()),

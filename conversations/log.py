@@ -1,6 +1,7 @@
 """Appending to the raw log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -16,7 +17,16 @@ from search.models import Source
 from tenants.errors import Refused, invalid
 from tenants.masking import masker
 from tenants.models import EndUser, ErasureMark
-from tenants.people import claim_end_user, erasure_times, is_replay, person_hash, refuse_replay
+from tenants.people import (
+    claim_end_user,
+    erasure_times,
+    ids_of,
+    is_replay,
+    links_of,
+    lock_owner_of,
+    person_hash,
+    refuse_replay,
+)
 from tenants.text import storable
 
 OUR_FIELDS = ("id", "created_at", "metadata")  # What a posted message has beside OpenAI's fields.
@@ -47,10 +57,15 @@ def append_messages(
 def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
     """Like `append_messages`, for a caller that holds the customer's lock."""
     ids = [message["id"] for message in messages if message.get("id") is not None]
-    known = {m.external_id: m for m in session.messages.filter(external_id__in=ids)}
+    stored = session.messages.filter(external_id__in=ids)
+    # If two linked ids each used a message's id, it means the caller's own.
+    own_last = sorted(stored, key=lambda m: (m.came_under or m.end_user_id) == session.opened_as)
+    known = {message.external_id: message for message in own_last}
     latest = session.messages.filter(position__gt=session.last_position - MEMORY)
     chat = _masker_after(list(latest.order_by("position").values_list("body", flat=True)))
-    deleted_at = _deleted_at(session.end_user, session.external_id) if session.trimmed else None
+    # A linked id may have deleted a session of its own by this name.
+    may_be_marked = session.trimmed or session.end_user.is_linked
+    deleted_at = _deleted_at(session.end_user, session.external_id) if may_be_marked else None
 
     posted, new = [], []
     for number, message in enumerate(messages):
@@ -86,15 +101,42 @@ def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
 
 def open_session(end_user: EndUser, session_id: str) -> Session:
     """A locked customer's session, made if it is new."""
-    if session := end_user.sessions.filter(external_id=session_id).first():
-        return session
-    trimmed = _deleted_at(end_user, session_id) is not None
-    return end_user.sessions.create(external_id=session_id, trimmed=trimmed)
+    if (session := end_user.sessions.filter(external_id=session_id).first()) is None:
+        trimmed = _deleted_at(end_user, session_id) is not None
+        session = end_user.sessions.create(external_id=session_id, trimmed=trimmed)
+    session.opened_as = end_user.claimed_as or end_user.id
+    return session
+
+
+def reopen_session(opened: Session) -> Session | None:
+    """Lock it again in a later transaction. None if it is gone, or no longer that id's."""
+    session = copy(opened)
+    try:
+        session.end_user = end_user = lock_owner_of(session)
+    except Session.DoesNotExist:
+        return None
+    return session if session.opened_as in ids_of(end_user) else None
 
 
 def mark_deleted(end_user: EndUser, sessions: Iterable[Session], at: datetime) -> list[str]:
     """The marks tell a new session of the same id not to take a resent history."""
-    hashes = [session_hash(end_user.external_id, session.external_id) for session in sessions]
+    user_ids = ids_of(end_user).values()
+    return _mark({(each, session.external_id) for session in sessions for each in user_ids}, at)
+
+
+def mark_erased(end_user: EndUser, at: datetime) -> list[str]:
+    """Mark all their sessions, under their main id and under those that each was used with."""
+    names = end_user.sessions.values_list("external_id", flat=True)
+    sessions = {(end_user.external_id, name) for name in names}
+    if end_user.is_linked:
+        user_ids, log = ids_of(end_user), Message.objects.filter(end_user=end_user)
+        used = log.values_list("came_under", "session__external_id").distinct()
+        sessions |= {(user_ids[key or end_user.id], name) for key, name in used}
+    return _mark(sessions, at)
+
+
+def _mark(sessions: Iterable[tuple[str, str]], at: datetime) -> list[str]:
+    hashes = [session_hash(user_id, session_id) for user_id, session_id in sessions]
     marks = [ErasureMark(person_hash=each, erased_at=at) for each in hashes]
     ErasureMark.objects.bulk_create(marks, batch_size=2000)
     return hashes
@@ -105,9 +147,21 @@ def session_hash(user_id: str, session_id: str) -> str:
     return person_hash(f"{user_id}\0{session_id}")
 
 
+def deletion_times(sessions: Collection[tuple[str, str]]) -> dict[tuple[str, str], datetime]:
+    """When each (user id, session id) was last deleted, under that id or one linked with it."""
+    links = links_of({user_id for user_id, _ in sessions})
+    linked = {user_id: list(ids_of(link.end_user).values()) for user_id, link in links.items()}
+    marks = {
+        session_hash(each, session_id): (user_id, session_id)
+        for user_id, session_id in sessions
+        for each in linked.get(user_id, [user_id])
+    }
+    return erasure_times(marks)
+
+
 def _deleted_at(end_user: EndUser, session_id: str) -> datetime | None:
-    mark = session_hash(end_user.external_id, session_id)
-    return erasure_times({mark: session_id}).get(session_id)
+    marks = (session_hash(user_id, session_id) for user_id in ids_of(end_user).values())
+    return erasure_times(dict.fromkeys(marks, session_id)).get(session_id)
 
 
 def masked(
@@ -181,6 +235,7 @@ def _draft(session: Session, message: dict[str, Any], chat: Masker) -> Message:
     offset = said_at.utcoffset() if message.get("created_at") else None
     return Message(
         end_user_id=session.end_user_id,
+        came_under=None if session.opened_as == session.end_user_id else session.opened_as,
         session=session,
         external_id=message.get("id"),
         role=body["role"],

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from conversations.models import FailedBatch, Message, Session
@@ -15,7 +15,7 @@ from conversations.turns import text_of
 from search.embedding.kinds import by_words
 from tenants.background import Backlog, enqueue
 from tenants.holds import HELD
-from tenants.people import bump_revision, lock_end_user
+from tenants.people import bump_revision, lock_owner_of
 
 TASK = "conversations.tasks.catch_up"
 SPOKEN_ROLES = ("user", "assistant", "tool")
@@ -63,6 +63,20 @@ def rewind(session: Session) -> None:
     session.summary, session.own_words = {}, {}
     session.summarized_through = 0
     session.failed_batches.filter(work=FailedBatch.Work.SUMMARY).delete()
+    schedule(session)
+
+
+def start_over(session: Session, *, read_through: int) -> None:
+    """Owe its work afresh, and save it, once it holds other messages than before."""
+    session.failed_batches.all().delete()
+    session.summary, session.own_words = {}, {}
+    session.summarized_through = session.summary_owed_through = session.compared_through = 0
+    spoken = session.messages.filter(role__in=SPOKEN_ROLES)
+    session.unsummarized_tokens = spoken.aggregate(all=Sum("tokens", default=0))["all"]
+    if session.unsummarized_tokens > session.window * settings.SUMMARY_WATERMARK:
+        _owe_summary(session)
+    session.extracted_through, session.due_at = read_through, None
+    owe_extraction(session)
     schedule(session)
 
 
@@ -152,8 +166,11 @@ def _owe_summary(session: Session) -> None:
 
 def _lock(session: Session) -> bool:
     """Lock the session's customer and read it afresh. False if it has been deleted."""
-    lock_end_user(session.end_user_id)
-    return refresh(session)
+    try:
+        lock_owner_of(session)
+    except Session.DoesNotExist:
+        return False
+    return True
 
 
 def _workable() -> QuerySet[Session]:

@@ -17,7 +17,7 @@ from tenants import audit
 from tenants.audit import Actor
 from tenants.locks import lock_for_transaction
 from tenants.models import EndUser
-from tenants.people import claim_end_users, erasure_times, is_replay, person_hash
+from tenants.people import claim_end_users, erasure_times, is_replay, links_of, person_hash
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ def apply_import(plan: Plan, *, actor: Actor) -> Generator[Import, None, None]:
             raise Faulty(checked)
         record = Import(kind=plan.kind.name, actor=actor)
         yield record
-        for user_id, rows in grouped(checked.new_rows, lambda row: row.user_id).items():
+        by_id = grouped(checked.new_rows, lambda row: row.given_id or row.user_id)
+        for user_id, rows in by_id.items():
             for ids in plan.kind.store(people[user_id] if user_id else None, rows, record):
                 record.ids += ids
                 record.count = len(record.ids)
@@ -98,14 +99,24 @@ def apply_import(plan: Plan, *, actor: Actor) -> Generator[Import, None, None]:
 
 
 def _plan(kind: Kind, rows: Sequence[Row], findings: Findings) -> Plan:
-    _check_people(rows, findings)
-    return Plan(kind, list(rows), kind.find_new(rows, findings), findings)
+    links = links_of({row.user_id for row in rows if row.user_id})
+    main = {user_id: link.end_user.external_id for user_id, link in links.items()}
+    as_stored = [
+        row._replace(user_id=main[row.user_id], given_id=row.user_id)
+        if row.user_id in main
+        else row
+        for row in rows
+    ]
+    _check_people(as_stored, findings)
+    return Plan(kind, list(rows), kind.find_new(as_stored, findings), findings)
 
 
 def _check_people(rows: Sequence[Row], findings: Findings) -> None:
     user_ids = {row.user_id for row in rows if row.user_id}
     held = set(EndUser.objects.filter(on_hold=True).values_list("external_id", flat=True))
     erased = erasure_times({person_hash(user_id): user_id for user_id in user_ids})
+    linked = EndUser.objects.filter(is_linked=True, external_id__in=user_ids)
+    erased |= {each.external_id: each.erased_at for each in linked if each.erased_at}
     for row in rows:
         if row.user_id in held:
             message = _("This customer is under a legal hold, so their data cannot be changed.")

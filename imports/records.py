@@ -55,6 +55,7 @@ class Row(NamedTuple):
     user_id: str | None  # None for the whole tenant.
     fields: dict[str, Any]
     follows: int | None = None  # The position of the stored message that a message goes behind.
+    given_id: str | None = None  # The file's, once `user_id` is a linked customer's main id.
 
     @property
     def said_at(self) -> datetime | None:

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from compliance.models import Import
 from compliance.traces import hide_again
 from conversations.api.shapes import PostedMessage
-from conversations.log import append_to, open_session, session_hash
+from conversations.log import append_to, deletion_times, open_session
 from conversations.models import Message
 from conversations.ordering import date_by_messages, move_back
 from conversations.scheduling import close_session
@@ -23,7 +23,7 @@ from imports.known import Log, Said, judge_times
 from imports.records import Findings, Row, batches, grouped
 from tenants.api.fields import ExternalId
 from tenants.models import EndUser
-from tenants.people import erasure_times, is_replay
+from tenants.people import is_replay
 from tenants.scope import current_tenant
 
 DAILY = "day-"  # Begins the id of a session that follows from the day.
@@ -44,7 +44,7 @@ def session_of(said_at: datetime | None, chat: str) -> str:
 def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
     """The messages that are not stored yet, with each conversation's in the order of saying."""
     sessions = grouped(rows, lambda row: (row.user_id or "", row.fields["session_id"]))
-    deleted = erasure_times({session_hash(*key): key for key in sessions})
+    deleted = deletion_times(sessions)
     refused = {fault.line for fault in findings.faults}  # An erasure marks its sessions too.
     for key, deleted_at in deleted.items():
         for row in sessions[key]:

@@ -14,6 +14,7 @@ from memory.graph.triples import attach_triples
 from memory.indexing import index_memories, reindex_memory, update_standing
 from memory.lifecycle import expire, lock_memory, lock_owner, revise, supersede
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
+from memory.origins import origins_of
 from tenants import audit
 from tenants.audit import SYSTEM, Actor
 from tenants.masking import mask
@@ -45,7 +46,9 @@ def replacing(end_user: EndUser | None, drafts: Sequence[Draft]) -> list[Draft]:
         by_subject[fingerprint(memory.subject)].append(memory)
     return [
         dataclasses.replace(
-            draft, replaces=by_subject[fingerprint(mask(draft.subject, shared=not end_user))]
+            draft,
+            replacing=True,
+            replaces=by_subject[fingerprint(mask(draft.subject, shared=not end_user))],
         )
         for draft in drafts
     ]
@@ -104,6 +107,8 @@ def _build(end_user: EndUser | None, draft: Draft, actor: Actor) -> Memory:
         speaker=draft.speaker,
         actor=actor,
         pinned=draft.pinned,
+        replacing=draft.replacing,
+        came_under=origins_of(end_user, draft.citations),
         valid_from=said_at,
         last_said_at=said_at,
     )
@@ -133,6 +138,8 @@ def strengthen(memory: Memory, repeat: Memory, actor: Actor) -> None:
     gains_subject = repeat.subject and not memory.subject
     memory.subject = memory.subject or repeat.subject
     memory.pinned |= repeat.pinned
+    memory.replacing |= repeat.replacing
+    memory.add_origins(repeat)
     if repeat.type == MemoryType.CONSTRAINT:
         memory.type = repeat.type
     if repeat.speaker == Speaker.RECORD:  # It no longer rests on a chat alone, and outlives it.

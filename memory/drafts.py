@@ -31,6 +31,7 @@ class Draft:
     citations: Mapping[UUID, str] = field(default_factory=dict)  # A quote for each message's id.
     triples: Sequence[tuple[str, str, str]] = ()
     replaces: Sequence[Memory] = ()
+    replacing: bool = False  # Whatever its owner has on its subject.
     pinned: bool = False
     # If a model wrote it: the memories that it was shown. It saw the batch's other drafts too.
     read_beside: Sequence[UUID] | None = None

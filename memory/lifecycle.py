@@ -22,7 +22,7 @@ from tenants.holds import refuse_if_held
 from tenants.locks import lock_for_transaction
 from tenants.masking import mask
 from tenants.models import EndUser
-from tenants.people import bump_revision, lock_end_user
+from tenants.people import bump_revision, lock_end_user, lock_owner_of
 
 
 def lock_owner(end_user_id: UUID | None) -> EndUser | None:
@@ -42,8 +42,11 @@ def lock_unless_held(end_user_id: UUID | None) -> None:
 
 def lock_memory(memory: Memory) -> None:
     """Lock a memory's owner, and read it again, in order to change it."""
-    lock_unless_held(memory.end_user_id)
-    memory.refresh_from_db()
+    if memory.end_user_id:
+        refuse_if_held(lock_owner_of(memory))
+    else:
+        lock_owner(None)
+        memory.refresh_from_db()
 
 
 def resting_on(messages: Iterable[Any]) -> QuerySet[Memory]:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from tenants.models import EndUser
+from tenants.people import named
 
 OFFERED, CANDIDATES = 8, 100
 LONGEST_GUESSED = 64  # The pattern for a slip grows with the square of an id's length.
@@ -29,7 +30,7 @@ class CustomerInput(forms.TextInput):
 
 
 def customer_with(user_id: str) -> EndUser | None:
-    return EndUser.objects.filter(external_id=user_id).first()
+    return named(user_id).first()
 
 
 def ids_like(typed: str) -> list[str]:

@@ -14,6 +14,7 @@ from django_stubs_ext import StrOrPromise
 from unfold.admin import ModelAdmin
 from unfold.views import ChangeList
 
+from compliance.people import ever_about
 from staff.access import Roles, StaffRequest
 from staff.columns import Column
 from staff.fields import CustomerField, CustomerIdField, SearchField
@@ -22,7 +23,6 @@ from staff.pages import Button, name_of, number_in, url_of
 from staff.site import site
 from staff.templatetags.cells import customer_id
 from tenants import audit
-from tenants.people import person_hash
 from tenants.scope import current_tenant
 
 COUNT_AHEAD = 1000  # Counting reads every row, so it stops this far past the start of the page.
@@ -52,7 +52,7 @@ class PersonFilters(Filters):
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         user_id = self.cleaned_data["customer"]
-        return rows.filter(person_hash=person_hash(user_id)) if user_id else rows
+        return rows.filter(ever_about(user_id)) if user_id else rows
 
 
 class FilteredList(ChangeList):

@@ -18,6 +18,7 @@ MENU = [
         _("What is remembered"),
         [
             ("tenants_enduser_changelist", _("Customers"), "group"),
+            ("tenants_linkedid_changelist", _("Linked ids"), "link"),
             ("memory_memory_changelist", _("Memories"), "psychology"),
             ("memory_conflict_changelist", _("Conflicts"), "compare_arrows"),
             ("conversations_session_changelist", _("Conversations"), "forum"),

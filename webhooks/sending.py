@@ -48,7 +48,9 @@ def send(client: httpx2.Client, webhook: Webhook, delivery: Delivery) -> str:
 
 def _body(delivery: Delivery) -> str:
     # The caller's id is looked up now and never stored, so an erasure leaves none to send.
-    customer = delivery.end_user_id and EndUser.objects.filter(id=delivery.end_user_id).first()
+    key = delivery.end_user_id
+    rows = EndUser.objects.all()  # A link may have made them one with another row.
+    customer = key and (rows.filter(id=key).first() or rows.filter(linked_ids=key).first())
     data = {
         "id": str(delivery.object_id),
         "tenant_id": str(delivery.tenant_id),

@@ -14,12 +14,14 @@ from django.db.models import Max
 from rest_framework.serializers import ValidationError
 
 from bots.gateway.alignment import Key, is_alike, last_questions_start
+from compliance.erasure import PARTINGS
 from conversations.models import Message, Session
 from conversations.rewording import reworded
 from conversations.turns import Body, text_of
 from language.redactor import Redactor
 from tenants.api.fields import Time
 from tenants.models import AuditEvent
+from tenants.people import ids_of
 
 ERASURE, DELETION, PURGE = "person.erased", "session.deleted", "session.purged"
 REDACTIONS = {"memory.deleted", "words.forgotten"}
@@ -92,9 +94,12 @@ def _said_since(logged: list[Key], keys: list[Key]) -> list[int]:
 
 def _losses(session: Session) -> dict[str, datetime]:
     """When the customer last lost words, in each way that they have."""
-    actions = {*REDACTIONS, DELETION, PURGE}
-    events = AuditEvent.objects.filter(end_user_id=session.end_user_id, action__in=actions)
-    losses = dict(events.values_list("action").annotate(Max("created_at")))
+    actions = {*REDACTIONS, DELETION, PURGE, *PARTINGS}
+    keys = list(ids_of(session.end_user))
+    events = AuditEvent.objects.filter(end_user_id__in=keys, action__in=actions)
+    latest = events.values_list("action").annotate(at=Max("created_at")).order_by("at")
+    # An undone link takes sessions away, as a deletion does.
+    losses = {DELETION if action in PARTINGS else action: at for action, at in latest}
     erased_at = session.end_user.erased_at
     return losses | {ERASURE: erased_at} if erased_at else losses
 

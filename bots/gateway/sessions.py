@@ -11,6 +11,7 @@ from bots.gateway.alignment import Key
 from conversations.log import masked
 from conversations.models import Message, Session
 from conversations.turns import Body
+from tenants.people import id_of
 
 PREFIX = "auto-"
 SILENCE = timedelta(minutes=30)  # After this, a message with no history begins another session.
@@ -19,7 +20,7 @@ SESSIONS, MESSAGES = 10, 8  # How many of the latest are compared with a history
 
 def find_session(user_id: str, chat: Sequence[Body]) -> str | None:
     """The one that the client's history belongs to, or else the one that is still going on."""
-    ours = Session.objects.filter(end_user__external_id=user_id, external_id__startswith=PREFIX)
+    ours = Session.objects.filter(end_user=id_of(user_id), external_id__startswith=PREFIX)
     latest = list(ours.order_by("-last_message_at")[:SESSIONS])
     going_on = [
         session

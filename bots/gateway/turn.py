@@ -12,14 +12,14 @@ from bots.gateway.deleted import Doubt, doubt_about
 from bots.gateway.passwords import as_logged, with_passwords
 from bots.gateway.sessions import find_session, new_session_id
 from conversations.deletion.redaction import show_only
-from conversations.log import append_to, masked, open_session
+from conversations.log import append_to, masked, open_session, reopen_session
 from conversations.models import Message, Session
 from conversations.turns import PROMPT_ROLES, Body, text_of
 from language.secrets import MEMORY
 from memory.lifecycle import archive, resting_on
 from memory.models import Status
 from tenants.audit import SYSTEM
-from tenants.people import bump_revision, claim_end_user, lock_end_user
+from tenants.people import bump_revision, claim_end_user
 from tenants.scope import select
 
 # Enough of the log to hold the open turn, for a client that sends no history to compare.
@@ -104,10 +104,10 @@ def open_turn(
 @transaction.atomic
 def close_turn(turn: OpenTurn, reply: Body | None) -> None:
     """Store the model's whole reply, unless the person or the session went while it thought."""
-    end_user = lock_end_user(turn.session.end_user_id)
-    session = end_user and end_user.sessions.filter(id=turn.session.id).first()
-    if not (end_user and session and reply) or turn.doubt.is_of_whole_turn:
+    session = reopen_session(turn.session)
+    if not (session and reply) or turn.doubt.is_of_whole_turn:
         return
+    end_user = session.end_user
     if session.last_position > turn.session.last_position and not (turn.queued or end_user.on_hold):
         since = list(session.messages.filter(position__gt=turn.session.last_position))
         if all(message.role == "assistant" for message in since):

@@ -9,9 +9,9 @@ from compliance import actions, receipts
 from compliance.api import shapes
 from compliance.api.shapes import DeletionRequestOut, DeletionSettings, HoldOut
 from compliance.models import DeletionRequest, LegalHold
+from compliance.people import ever_about
 from tenants.actions import change_settings
 from tenants.api.base import ADMINS_OR_COMPLIANCE, ANY_ROLE, COMPLIANCE, TenantView, dump, route
-from tenants.people import person_hash
 
 
 def _request(id: UUID) -> DeletionRequest:
@@ -45,7 +45,7 @@ class RequestsView(TenantView):
         """List deletion requests, newest first."""
         requests = DeletionRequest.objects.filter(**columns)
         if user_id is not None:
-            requests = requests.filter(person_hash=person_hash(user_id))
+            requests = requests.filter(ever_about(user_id))
         if overdue is not None:
             late = DeletionRequest.overdue_now()
             requests = requests.filter(late if overdue else ~late)
@@ -121,7 +121,7 @@ class HoldsView(TenantView):
         """List legal holds, newest first."""
         holds = LegalHold.objects.all()
         if user_id is not None:
-            holds = holds.filter(person_hash=person_hash(user_id))
+            holds = holds.filter(ever_about(user_id))
         if released is not None:
             holds = holds.filter(released_at__isnull=not released)
         return self.page(holds, HoldOut, **paging)

@@ -12,7 +12,7 @@ from compliance.api import shapes
 from compliance.export import export_person
 from compliance.trail import export_events, find_events
 from tenants.api.base import ADMINS_OR_COMPLIANCE, COMPLIANCE, TenantView, route
-from tenants.models import EndUser
+from tenants.people import named
 
 
 def download(pieces: Iterable[str | bytes], name: str, content_type: str) -> StreamingHttpResponse:
@@ -25,7 +25,7 @@ class ExportView(TenantView):
     @route(ADMINS_OR_COMPLIANCE, query=shapes.Person, replies={200: OpenApiTypes.OBJECT})
     def get(self, user_id: str) -> StreamingHttpResponse:
         """Download everything held about a person. Under a legal hold, only compliance may."""
-        end_user = EndUser.objects.get(external_id=user_id)
+        end_user = named(user_id).get()
         if end_user.on_hold:
             self.require(COMPLIANCE)
         pieces = export_person(end_user, actor=self.actor)

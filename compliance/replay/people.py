@@ -8,14 +8,14 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, Field
 
-from compliance import erasure
+from compliance import erasure, linking
 from compliance.models import WAITING, DeletionRequest, LegalHold, Stage
-from compliance.people import follow_holds, lock_records, user_ids_by_hash
+from compliance.people import follow_holds, hashes_of, lock_records, user_ids_by_hash
 from tenants import audit
 from tenants.audit import OPERATOR
 from tenants.ledger import Line
 from tenants.models import EndUser, ErasureMark, Regime
-from tenants.people import claim_end_user, stand_in
+from tenants.people import claim_end_user, claim_end_users, links_of, named, stand_in
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Name = Annotated[str, Field(max_length=200)]
@@ -55,7 +55,7 @@ def follow_hold(
 ) -> bool:
     lock_records(person_hash)
     user_id = _user_id(line, person_hash)
-    end_user = EndUser.objects.filter(external_id=user_id).first()
+    end_user = named(user_id).first()
     if end_user is None:
         end_user = claim_end_user(user_id)
         EndUser.objects.filter(id=end_user.id).update(created_at=line.at)
@@ -79,27 +79,59 @@ def erase(
     due_at: AwareDatetime,
     decided_by: Name,
     marks: Sequence[Hash] = (),
+    linked: Sequence[Hash] = (),
     **others: Any,
 ) -> bool:
-    lock_records(person_hash)
+    lock_records(person_hash, *linked)
     if ErasureMark.objects.filter(person_hash=person_hash, erased_at=erased_at).exists():
         return False
     request = _request(line, person_hash)
     request.regime, request.received_at, request.due_at = regime, received_at, due_at
     request.decided_by, request.decided_at = decided_by, request.decided_at or erased_at
     # The erasure took place, so any hold in the backup had been released by then.
-    holds = LegalHold.objects.filter(person_hash=person_hash, created_at__lte=erased_at)
+    hashes = hashes_of(person_hash, *linked)
+    holds = LegalHold.objects.filter(person_hash__in=hashes, created_at__lte=erased_at)
     holds.filter(released_at=None).update(released_by=OPERATOR, released_at=erased_at)
 
-    named = EndUser.objects.filter(external_id=_user_id(line, person_hash))
-    person = named.select_for_update().filter(created_at__lte=erased_at).first()
+    person = _as_one([_user_id(line, each) for each in (person_hash, *linked)], erased_at)
     # With nobody to erase there is still a receipt, and a mark that refuses their old messages.
     erasure.erase_rows(request, person or EndUser(), at=erased_at)
-    for mark in marks:
+    for mark in (*marks, *linked):
         keep_mark(mark, erased_at)
-    named.update(erased_at=erased_at)  # Someone who came back afterwards.
+    for each in hashes:
+        named(_user_id(line, each)).update(erased_at=erased_at)  # Someone who came back afterwards.
     audit.record("deletion.replayed", request, actor=OPERATOR)
     return person is not None
+
+
+def link(line: Line, person_hash: Hash, into: Hash) -> bool:
+    lock_records(person_hash, into)
+    user_id, other = _user_id(line, person_hash), _user_id(line, into)
+    people = claim_end_users([user_id, other])
+    if people[user_id] == people[other]:
+        return False
+    linking.check_linkable(people[user_id], people[other], user_id=user_id)
+    linking.join(people[user_id], into=people[other])
+    return True
+
+
+def unlink(line: Line, person_hash: Hash, salt: UUID) -> bool:
+    user_id = _user_id(line, person_hash)
+    if is_linked := any(link.into for link in links_of([user_id]).values()):
+        linking.unlink_id(user_id, actor=OPERATOR, salt=salt)
+    return is_linked
+
+
+def _as_one(user_ids: Sequence[str], erased_at: datetime) -> EndUser | None:
+    """Lock and release who had these ids. They are one, even if their link was not replayed."""
+    person = None
+    for user_id in user_ids:
+        found = named(user_id).select_for_update().filter(created_at__lte=erased_at).first()
+        if found and found != person:
+            found.on_hold = False
+            found.save(update_fields=["on_hold"])
+            person = linking.join(found, into=person) if person else found
+    return person
 
 
 def keep_mark(mark: str | None, at: datetime) -> None:
@@ -111,7 +143,7 @@ def keep_mark(mark: str | None, at: datetime) -> None:
 def _request(line: Line, person_hash: str) -> DeletionRequest:
     """The line's own request, or the one that the person has waiting, or else an unsaved one."""
     requests = DeletionRequest.objects.filter(person_hash=person_hash)
-    person = EndUser.objects.filter(external_id=_user_id(line, person_hash)).first()
+    person = named(_user_id(line, person_hash)).first()
     return (
         requests.filter(id=line.object_id).first()
         or requests.filter(status__in=WAITING).first()

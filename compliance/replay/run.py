@@ -20,6 +20,8 @@ from tenants.scope import tenant_scope
 # The function takes the line and its facts, and says whether that changed anything.
 REPLAYS: dict[str, tuple[Callable[..., bool], str]] = {
     "person.erased": (people.erase, "people"),
+    "person.linked": (people.link, "records"),
+    "person.unlinked": (people.unlink, "records"),
     "deletion.filed": (people.follow_request, "records"),
     "deletion.approved": (people.follow_request, "records"),
     "deletion.rejected": (people.follow_request, "records"),

@@ -14,10 +14,11 @@ from conversations.scheduling import close_session
 from memory.api import memories
 from tenants.api.base import BOTS, TenantView, route
 from tenants.holds import HELD
+from tenants.people import id_of
 
 
 def sessions_of(user_id: str) -> QuerySet[Session]:
-    readable = Session.objects.filter(~HELD, end_user__external_id=user_id)
+    readable = Session.objects.filter(~HELD, end_user=id_of(user_id))
     return readable.select_related("end_user")
 
 
@@ -58,9 +59,7 @@ class CloseView(TenantView):
 
         A session in which nothing was said needs no closing, and is answered alike.
         """
-        for session in Session.objects.filter(
-            end_user__external_id=user_id, external_id=session_id
-        ):
+        for session in Session.objects.filter(end_user=id_of(user_id), external_id=session_id):
             close_session(session)
         return Response({"user_id": user_id, "session_id": session_id}, 202)
 

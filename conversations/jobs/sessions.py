@@ -63,6 +63,7 @@ def _begin(session_id: str) -> Session | None:
     """Count the attempt beforehand, so that one which kills the worker also backs off."""
     due = scheduling.due_sessions().filter(id=session_id)
     owner = due.values_list("end_user_id", flat=True).first()
+    due = due.filter(end_user_id=owner)  # A link may move it while we wait for the lock.
     if not (owner and (end_user := lock_end_user(owner)) and (session := due.first())):
         return None
     if scheduling.is_idle(session):

@@ -27,6 +27,7 @@ class Message(TenantModel):
     # Seconds east of UTC that the caller gave with the time. Empty means the tenant's zone.
     utc_offset = models.IntegerField(null=True)
     received_at = models.DateTimeField(_("received"), default=timezone.now)
+    came_under = models.UUIDField(null=True)  # See `LinkedId`.
 
     class Meta:
         verbose_name = _("message")
@@ -36,13 +37,16 @@ class Message(TenantModel):
             SameTenant("session"),
             models.UniqueConstraint(fields=["session", "position"], name="one_message_a_position"),
             models.UniqueConstraint(
-                fields=["session", "external_id"],
+                # Two sessions that a link has made one may each have used the id.
+                fields=["session", "external_id", "came_under"],
                 condition=models.Q(external_id__isnull=False),
+                nulls_distinct=False,
                 name="one_message_an_id",
             ),
         ]
         indexes = [models.Index(fields=["tenant", "created_at"], name="message_by_time")]
-        triggers = append_only("position")  # An import may bring what was said earlier.
+        # An import may bring what was said earlier, and a link makes two customers one.
+        triggers = append_only("position", "session", "end_user", "came_under")
 
     @property
     def visible_body(self) -> dict[str, Any] | None:

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
@@ -43,6 +45,8 @@ class Session(TenantModel):
     due_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     error = models.CharField(_("last error"), max_length=500, blank=True)
+
+    opened_as: UUID | None = None  # Not stored: the `LinkedId` that new messages come under.
 
     class Meta:
         verbose_name = _("session")

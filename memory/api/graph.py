@@ -15,7 +15,7 @@ from memory.models import Alias, Triple
 from tenants.api.base import ADMINS, BOTS, TenantView, route
 from tenants.holds import HELD, readable_end_user_id
 from tenants.models import EndUser
-from tenants.people import claim_end_user
+from tenants.people import claim_end_user, id_of
 
 Row = TypeVar("Row", Triple, Alias)
 
@@ -119,5 +119,5 @@ def _readable(rows: QuerySet[Row]) -> QuerySet[Row]:
 
 
 def _owned_by(user_id: str | None, rows: QuerySet[Row]) -> QuerySet[Row]:
-    owner = Q(end_user=None) if user_id is None else Q(end_user__external_id=user_id)
+    owner = Q(end_user=None) if user_id is None else Q(end_user=id_of(user_id))
     return _readable(rows).filter(owner)

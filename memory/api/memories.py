@@ -16,6 +16,7 @@ from memory.writing import write_memory
 from tenants.api.base import ADMINS, BOTS, TenantView, dump, route
 from tenants.api.fields import PageQuery
 from tenants.holds import HELD, readable_end_user_id
+from tenants.people import id_of
 
 
 def readable_memories() -> QuerySet[Memory]:
@@ -44,7 +45,7 @@ class MemoriesView(TenantView):
     @route(BOTS, query=shapes.MemoriesQuery, page_of=MemoryOut)
     def get(self, user_id: str | None, status: str, type: str = "", **paging: Any) -> Response:
         """List a customer's, or the tenant-wide, memories, newest first."""
-        owner = Q(end_user__external_id=user_id) if user_id else Q(end_user=None)
+        owner = Q(end_user=id_of(user_id)) if user_id else Q(end_user=None)
         memories = readable_memories().filter(owner).only("created_at")
         if status != "all":
             memories = memories.filter(Status(status).now())

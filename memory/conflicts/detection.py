@@ -99,7 +99,8 @@ def _record(owner_id: UUID | None, compared: list[Memory], conflicts: set[Pair])
     # No lock was held while comparing, so any of these may have been reworded or deleted since.
     lock_owner(owner_id)
     read = {*compared, *(memory for pair in conflicts for memory in pair)}
-    now = Memory.objects.only("fingerprint", "status").in_bulk([m.id for m in read])
+    owned = Memory.objects.filter(end_user_id=owner_id)  # Undoing a link moves them.
+    now = owned.only("fingerprint", "status").in_bulk([m.id for m in read])
     unchanged = {
         memory
         for memory in read

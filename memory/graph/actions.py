@@ -8,6 +8,7 @@ from memory.graph.names import SELF, entity_key
 from memory.graph.triples import PARTS, clean_name, word_triple
 from memory.lifecycle import lock_unless_held
 from memory.models import Alias, Triple
+from memory.origins import origins_of
 from tenants import audit, ledger
 from tenants.audit import Actor
 from tenants.errors import Refused, invalid
@@ -32,7 +33,8 @@ def add_triples(
     """Add many in a few queries. For each statement: its triple, and whether that is new."""
     owner = end_user.id if end_user else None
     lock_unless_held(owner)
-    candidates = [word_triple(Triple(end_user_id=owner, actor=actor), s) for s in statements]
+    fields = {"end_user_id": owner, "actor": actor, "came_under": origins_of(end_user)}
+    candidates = [word_triple(Triple(**fields), each) for each in statements]
     known = {}
     for start in range(0, len(candidates), BATCH):
         fingerprints = [triple.fingerprint for triple in candidates[start : start + BATCH]]
@@ -93,7 +95,8 @@ def add_alias(
     row, created = Alias.objects.get_or_create(
         end_user_id=owner,
         alias_key=entity_key(alias),
-        defaults={"alias": alias, "entity": entity, "entity_key": entity_key(entity)},
+        defaults={"alias": alias, "entity": entity, "entity_key": entity_key(entity)}
+        | {"came_under": origins_of(end_user)},
     )
     if row.entity_key != entity_key(entity):
         raise Refused(

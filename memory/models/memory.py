@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memory.models.origin import Traced
 from memory.models.status import Status, status_now
 from tenants.models import EndUser, SameTenant, TenantModel
 
@@ -29,7 +30,7 @@ class Speaker(models.TextChoices):
     RECORD = "record", _("The tenant")  # Written on purpose: by API, tool, admin or import.
 
 
-class Memory(TenantModel):
+class Memory(Traced):
     """One lasting statement about a customer or, with no customer, for the whole tenant."""
 
     end_user = models.ForeignKey(
@@ -50,6 +51,8 @@ class Memory(TenantModel):
     actor = models.CharField(_("written by"), max_length=200, editable=False)
 
     pinned = models.BooleanField(_("pinned"), default=False)  # It is in every context.
+    # It was written to replace the memories of its subject, as it will those of an id linked later.
+    replacing = models.BooleanField(default=False, db_default=False, editable=False)
 
     status = models.CharField(_("status"), max_length=16, choices=Status, default=Status.ACTIVE)
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)

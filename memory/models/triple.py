@@ -5,8 +5,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memory.models.memory import Memory
+from memory.models.origin import Traced
 from memory.models.status import Status
-from tenants.models import EndUser, SameTenant, TenantModel
+from tenants.models import EndUser, SameTenant
 
 MAX_NAME = 255
 # The customer or else the tenant. Indexes lead with it, so a walk reads nobody else's rows.
@@ -18,7 +19,7 @@ def _key() -> "models.CharField[str, str]":
     return models.CharField(max_length=MAX_NAME, db_collation="C", editable=False)
 
 
-class Triple(TenantModel):
+class Triple(Traced):
     """An edge of one customer's graph or, with no customer, of the whole tenant's."""
 
     end_user = models.ForeignKey(
@@ -72,7 +73,7 @@ class Triple(TenantModel):
         return Q(memory=None) | Status.ACTIVE.now("memory__")
 
 
-class Alias(TenantModel):
+class Alias(Traced):
     """Another name for an entity, known to one customer or, with no customer, to everyone."""
 
     end_user = models.ForeignKey(

@@ -12,6 +12,7 @@ from staff.views import (  # noqa: F401
     holds,
     imports,
     keys,
+    links,
     members,
     memories,
     memory_list,

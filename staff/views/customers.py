@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from compliance.api.records import download
 from compliance.export import export_person
 from compliance.models import UNFINISHED, DeletionRequest
+from compliance.people import of_person
 from conversations.models import Session
 from memory.models import Citation, Memory, Status, Triple
 from recall.profile import write_profile
@@ -26,7 +27,7 @@ from staff.views.conversations import with_own_times
 from staff.views.work import failures
 from tenants.holds import readable_end_user_id
 from tenants.models import AuditEvent, EndUser
-from tenants.people import person_hash
+from tenants.people import ids_of, links_of, person_hash
 
 MEMORIES, SESSIONS, CHANGES, TRIPLES = 40, 10, 15, 25  # The most of each that the page shows.
 NOTICES = 5
@@ -55,6 +56,11 @@ class Customers(ListAdmin):
         customers = super().get_queryset(request)
         return customers.annotate(first_seen_at=Least(first, "created_at"), last_said_at=last)
 
+    def get_search_results(self, request: HttpRequest, rows: Any, text: str) -> tuple[Any, bool]:
+        found, repeats = super().get_search_results(request, rows, text)
+        linked = [link.end_user_id for link in links_of([text.strip()] if text else []).values()]
+        return found | rows.filter(id__in=linked) if linked else found, repeats
+
 
 def find_ids(request: HttpRequest) -> JsonResponse:
     try:
@@ -80,6 +86,7 @@ class CustomerPage(Page):
         this = {"customer": self.row.external_id}
         return [
             Button(_("Try in the playground"), "playground", query=this),
+            Button(_("Linked ids"), "tenants_linkedid_changelist", query=this),
             Button(_("Export"), "tenants_enduser_export", self.row.id),
             Button(_("Place a hold"), "compliance_legalhold_add", query=this),
             Button(_("Request deletion"), "compliance_deletionrequest_add", query=this),
@@ -91,13 +98,13 @@ class CustomerPage(Page):
         active = customer.memories.filter(Status.ACTIVE.now()).prefetch_related(with_quotes(2))
         triples = customer.triples.filter(Triple.alive()).order_by("-created_at", "id")
         profile = write_profile(readable_end_user_id(customer.external_id), PROFILE_TOKENS).parts()
-        events = AuditEvent.objects.filter(end_user_id=customer.id)
+        events = AuditEvent.objects.filter(end_user_id__in=list(ids_of(customer)))
         conflicts = open_conflicts().filter(end_user=customer).select_related("first", "second")
         return {
             "conflicts": conflicts.order_by("-created_at")[:NOTICES],
             "failures": failures(of=customer, most=NOTICES),
             "requests": DeletionRequest.objects.filter(
-                person_hash=person_hash(customer.external_id), status__in=UNFINISHED
+                of_person(person_hash(customer.external_id)), status__in=UNFINISHED
             ),
             "forgotten": events.filter(action="words.forgotten").order_by("-created_at")[:CHANGES],
             "sources": sources_of(line for lines in profile.values() for line in lines),

@@ -12,6 +12,7 @@ from django_stubs_ext import StrOrPromise
 
 from compliance import actions, deadlines
 from compliance.models import MAX_REASON, UNFINISHED, WAITING, DeletionRequest, LegalHold, Stage
+from compliance.people import of_person
 from staff.access import OFFICERS
 from staff.columns import column, time_column
 from staff.customer_ids import customer_with, nobody_has
@@ -132,7 +133,7 @@ class RequestPage(Page):
             "waiting": waiting,
             "customer": self.customer,
             "counts": actions.preview_erasure(request) if waiting else request.counts,
-            "holds": LegalHold.objects.filter(person_hash=request.person_hash, released_at=None),
+            "holds": LegalHold.objects.filter(of_person(request.person_hash), released_at=None),
         }
 
     @cached_property

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from compliance.actions import place_hold, release_hold
 from compliance.models import WAITING, DeletionRequest, LegalHold, Stage
+from compliance.people import of_person
 from staff.access import OFFICERS
 from staff.columns import column, time_column
 from staff.fields import CustomerIdField
@@ -89,4 +90,4 @@ class ReleaseHold(FormPage):
 
 
 def _waiting_request(hold: LegalHold) -> DeletionRequest | None:
-    return DeletionRequest.objects.filter(person_hash=hold.person_hash, status__in=WAITING).first()
+    return DeletionRequest.objects.filter(of_person(hold.person_hash), status__in=WAITING).first()

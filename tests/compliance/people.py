@@ -7,6 +7,7 @@ from io import StringIO
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from compliance.linking import link_ids
 from compliance.models import ImportTrace
 from conversations.log import append_messages
 from conversations.models import FailedBatch, Redaction
@@ -37,6 +38,11 @@ def populate(user_id, marker="KX-4471"):
         session=session, work="summary", after=0, through=1, error="Cut off."
     )
     return person
+
+
+def populate_with_two_ids(user_id, marker="KX-4471"):
+    populate(user_id, marker)
+    return link_ids(f"{user_id} as {marker}", into=user_id, actor=OPERATOR)
 
 
 def tables_holding(text):

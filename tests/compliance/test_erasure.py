@@ -17,7 +17,13 @@ from search.vectors.removal import VectorErasure
 from tenants.audit import OPERATOR
 from tenants.models import EndUser
 from tenants.scope import tenant_scope
-from tests.compliance.people import in_thread, populate, someone_waits_for_a_lock, tables_holding
+from tests.compliance.people import (
+    in_thread,
+    populate,
+    populate_with_two_ids,
+    someone_waits_for_a_lock,
+    tables_holding,
+)
 from tests.support.chats import close, session
 from tests.support.live import eventually
 from tests.support.vectors import killed
@@ -55,7 +61,7 @@ def test_no_kept_table_points_at_an_erased_one():
 
 @pytest.mark.parametrize("user_id", ["mei", 'o"neil', "CORP\\", "a/b", "王芳", "*"])
 def test_a_person_leaves_both_stores_and_a_bystander_stays_whole(user_id, erase, bot, settle):
-    person, bystander = populate(user_id, "QZ-9083"), populate(f"{user_id}2")
+    person, bystander = populate_with_two_ids(user_id, "QZ-9083"), populate(f"{user_id}2")
     settle()
     held, whole = inventory.count_rows(person.id), inventory.count_rows(bystander.id)
     assert all(held.values()), "Give `populate` a row of each kind."
@@ -73,8 +79,8 @@ def test_a_person_leaves_both_stores_and_a_bystander_stays_whole(user_id, erase,
 
 def test_the_same_id_in_another_tenant_is_untouched(erase, other_tenant):
     with tenant_scope(other_tenant):
-        namesake = populate("mei")
-    populate("mei")
+        namesake = populate_with_two_ids("mei")
+    populate_with_two_ids("mei")
 
     erase()
 
@@ -105,7 +111,7 @@ def test_17000_items_go_in_a_few_statements(file, officer, say, django_assert_ma
     )
     path = file()
 
-    with django_assert_max_num_queries(40):
+    with django_assert_max_num_queries(50):
         officer.post(f"{path}/approve")
 
     assert erasure.unfinished().get().counts["messages"] == 17_000

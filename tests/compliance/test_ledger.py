@@ -24,6 +24,7 @@ from tenants.scope import tenant_scope
 from tests.compliance.people import (
     in_thread,
     populate,
+    populate_with_two_ids,
     run,
     someone_waits_for_a_lock,
     tables_holding,
@@ -207,7 +208,7 @@ def test_a_missing_ledger_is_an_error():
 
 
 def test_a_tenant_is_removed_with_its_collections_and_no_other_is(other_tenant, settle):
-    stays = populate("mei")
+    stays = populate_with_two_ids("mei")
     with tenant_scope(other_tenant):
         populate("mei")
         settle()

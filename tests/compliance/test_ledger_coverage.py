@@ -21,6 +21,13 @@ DESTROYS = {
 PROTECTS = re.compile(r"delet|erase|purge|forg[eo]t|remov|revok|withdr|undo|^hold\.|disabl|redact")
 # The functions that destroy or hide rows and write no line themselves.
 EXCUSED = {
+    "compliance.linking.join": "Its callers write the line, or replay it.",
+    "compliance.linking._give_ids": "`unlink_id` writes the line.",
+    "conversations.moving._merge": "`link_ids` writes the line.",
+    "conversations.scheduling.start_over": "Bookkeeping.",
+    "memory.joining.join_memories": "`link_ids` writes the line.",
+    "memory.joining._merge_memories": "`link_ids` writes the line.",
+    "memory.parting.part_memories": "`unlink_id` writes the line.",
     "compliance.retention.apply_batch": "Bookkeeping.",
     "compliance.undoing._remove_if_empty": "`undo_import` writes the line.",
     "compliance.undoing._remove_memories": "`undo_import` writes the line.",
@@ -52,7 +59,7 @@ EXCUSED = {
 }
 DERIVED = ("search.", "compliance.replay.")  # The index follows Postgres, and a replay its line.
 # Audit events that only sound like a protection.
-BESIDE_A_LINE = {"deletion.completed", "deletion.replayed", "tenant.deleted"}
+BESIDE_A_LINE = {"deletion.completed", "deletion.replayed", "link.undone", "tenant.deleted"}
 
 
 def calls_by_function():

@@ -20,6 +20,7 @@ from compliance.actions import (
     reject_request,
     release_hold,
 )
+from compliance.linking import link_ids, unlink_id
 from compliance.models import DeletionRequest, Import, LegalHold
 from compliance.replay.run import REPLAYS
 from compliance.undoing import undo_import
@@ -81,6 +82,8 @@ def forget_the_locker():
 
 DEEDS = {
     "person.erased": lambda: approve_request(file_request(MEI, **BY)[0], **BY),
+    "person.linked": lambda: link_ids("li", into=MEI, **BY),
+    "person.unlinked": lambda: unlink_id("visitor", **BY),
     "deletion.filed": lambda: file_request(MEI, regime="ccpa", **BY),
     "deletion.approved": lambda: approve_request(waiting(), **BY),
     "deletion.rejected": lambda: reject_request(waiting(), reason="Locker KX-4471", **BY),
@@ -150,6 +153,7 @@ def test_what_was_done_after_the_backup_stands(action, account, ledger_file):
     members.add_member(account(), Role.VIEWER, **BY)
     members.invite(Role.VIEWER, by=account(), **BY)
     apply("memories", "user_id,content\nli,Locker KX-4471")
+    populate("visitor"), populate("ana"), link_ids("visitor", into="ana", **BY)
     set_model(base_url="https://old.test/v1", model="old", api_key="KX-4471", **BY)
     create_webhook("https://crm.test/KX-4471", ["memory.deleted"], **BY)
     backup = state()

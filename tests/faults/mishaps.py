@@ -112,6 +112,21 @@ class Havoc:
             eventually(lambda: self.model.stalls > before)
             self._linger()
 
+    def race_a_link(self):
+        """It meets an erasure of the account, while the visitor's words wait for the model."""
+        client = self.random.choice(self.clients)
+        visitor = self.random.choice(list(client.accounts))
+        with client.acting:
+            if visitor in client.linked:
+                client.link_or_unlink(visitor)
+            with self.model.stalled():
+                before = self.model.stalls
+                client.write(visitor)
+                client.call("sessions/close", {"user_id": visitor, "session_id": "chat"})
+                eventually(lambda: self.model.stalls > before)
+                route = client.link_while_erasing(visitor)
+            client.learn_outcome(visitor, route)
+
     def stall_clients(self):
         with sockets(self.live.url, 200) as stalled:
             self.wait_for_a_write()
@@ -127,7 +142,7 @@ class Havoc:
             self._linger()
 
     def back_up_and_restore(self):
-        """Between the two, each client erases someone, a key is revoked and a hold is placed."""
+        """Between the two, each client links or unlinks and erases, a key goes and a hold comes."""
         live, backup, first = self.live, self.scratch / "jide.dump", self.clients[0]
         key = live.key(first.tenant)
         written = [client.written for client in self.clients]
@@ -136,6 +151,7 @@ class Havoc:
         with ExitStack() as paused:
             for client in self.clients:
                 paused.enter_context(client.acting)
+                client.link_or_unlink(self.random.choice(client.users))
                 client.erase(self.random.choice(client.users))
             hold = first.call("holds", {"user_id": "witness", "reason": "Case"}, key=first.officer)
             live.stop()

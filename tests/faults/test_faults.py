@@ -1,5 +1,5 @@
-"""Bots write, read and erase while processes are killed, the model and other clients stall, the
-disk fills, and backups are restored.
+"""Bots write, read, link and erase while processes are killed, the model and other clients stall,
+the disk fills, and backups are restored.
 
 FAULTS and FAULT_SEED set the length of the run and its choices. By default each fault comes once.
 The broker is Redis where that is installed, and otherwise Postgres.
@@ -25,7 +25,7 @@ from tests.support.strain import small_disk
 
 pytestmark = pytest.mark.slow
 
-# How often each comes in 50 faults. A restore takes as long as ten of the others.
+# How often each comes in 54 faults. A restore takes as long as ten of the others.
 MIX = Counter(
     kill_postgres=7,
     kill_milvus=7,
@@ -33,6 +33,7 @@ MIX = Counter(
     kill_web=5,
     kill_redis=6 if Redis.PROGRAM else 0,
     stall_model=5,
+    race_a_link=4,
     stall_clients=6,
     fill_disk=8,
     back_up_and_restore=1,
@@ -66,7 +67,7 @@ def aftermath(tmp_path_factory):
         clients = [
             Client(live, tenant, name, keys, SEED)
             for tenant in ("default", "south")
-            for keys in [(live.key(tenant), live.key(tenant, "compliance"))]
+            for keys in [[live.key(tenant, role) for role in ("bot", "compliance", "admin")]]
             for name in "ab"
         ]
 
@@ -117,7 +118,7 @@ def kept(clients):
 def test_the_clients_met_the_faults(aftermath):
     totals = {
         name: sum(getattr(client, name) for client in aftermath.clients)
-        for name in ("written", "reads", "retries")
+        for name in ("written", "reads", "retries", "links", "unlinks")
     }
     totals["erasures"] = sum(len(client.requests) for client in aftermath.clients)
     totals["stalls"] = aftermath.model.stalls
@@ -135,7 +136,7 @@ def test_the_disk_was_filled(aftermath):
 def test_no_acknowledged_message_is_lost_or_doubled(aftermath):
     for client in aftermath.clients:
         for user in client.users:
-            assert client.stored(user) == client.kept[user]
+            assert client.stored(user) == client.said_by(user)
 
 
 def test_each_message_was_remembered_once(aftermath):
@@ -143,6 +144,13 @@ def test_each_message_was_remembered_once(aftermath):
 
     remembered = Counter(marker for [content] in contents for marker in markers(content))
     assert remembered == Counter(kept(aftermath.clients))
+
+
+def test_each_memory_is_with_the_customer_who_said_it(aftermath):
+    for client in aftermath.clients:
+        for user in client.users:
+            listed = client.call(f"memories?user_id={user}&status=all&limit=1000")
+            assert markers(listed) == set(client.said_by(user))
 
 
 def test_no_table_holds_an_erased_message_or_another_tenants(aftermath):
@@ -193,7 +201,15 @@ def test_no_work_is_left_or_has_failed_and_search_is_whole(aftermath):
 
 
 def test_no_prompt_mixed_two_customers_and_no_log_quotes_one(aftermath):
-    shown = [set(map(owner_of, markers(request.text))) for request in aftermath.model.requests]
+    customer = {
+        f"{client.tenant}_{visitor}": f"{client.tenant}_{account}"
+        for client in aftermath.clients
+        for visitor, account in client.accounts.items()
+    }
+    shown = [
+        {customer.get(owner, owner) for owner in map(owner_of, markers(request.text))}
+        for request in aftermath.model.requests
+    ]
 
     assert max(map(len, shown)) == 1
     assert markers(aftermath.live.log) == set()

@@ -115,7 +115,7 @@ def test_rows_replace_as_they_would_one_by_one(tenant):
 def test_rows_that_replace_are_written_in_bulk(tenant, django_assert_max_num_queries):
     rows = "".join(f"mei,Item {n} costs 5,item {n},yes\n" for n in range(400))
 
-    with django_assert_max_num_queries(35):
+    with django_assert_max_num_queries(50):
         assert load("memories", "user_id,content,subject,replace\n" + rows) == 400
 
 
@@ -210,7 +210,7 @@ def test_a_hold_placed_after_the_preview_stops_the_import(mei):
 def test_a_customers_rows_are_written_in_bulk(tenant, django_assert_max_num_queries):
     text = "user_id,content\n" + "".join(f"mei,Owns item {n}\n" for n in range(400))
 
-    with django_assert_max_num_queries(35):
+    with django_assert_max_num_queries(50):
         assert load("memories", text) == 400
 
 

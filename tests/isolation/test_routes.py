@@ -28,6 +28,7 @@ _ROUTES_OF = {
         "GET deletion-requests",
         "GET deletion-requests/ID/preview",
         "GET deletion-settings",
+        "GET customers/ids",
         "GET export",
         "GET audit",
         "GET audit/export",
@@ -57,6 +58,7 @@ _ROUTES_OF = {
         "GET usage",
         *(f"{method} settings/model" for method in ("GET", "PUT", "DELETE")),
         *("POST settings/model/test", "GET webhooks", "POST webhooks", "GET webhooks/ID"),
+        "POST customers/unlink",
         *("DELETE webhooks/ID", "GET webhooks/ID/deliveries"),
     ],
     "compliance": [
@@ -73,6 +75,7 @@ ROLES = {route: roles for roles, routes in _ROUTES_OF.items() for route in route
 # Input that aims at what `world` holds, for each field that a route may have.
 AIMED = {
     "user_id": "mei",
+    "into": "mei-on-the-phone",
     "session_id": "chat-1",
     "query": "parrot shoe size",
     "sources": ["memories", "messages", "documents"],
@@ -152,7 +155,8 @@ def test_a_route_needs_a_key_of_the_right_role(tenant, operator, call):
         assert status != 400, reply  # Else the isolation test below would try nothing.
 
 
-def test_another_tenant_can_neither_see_nor_change_anything(world, tenant, other_tenant):
+def test_another_tenant_can_neither_see_nor_change_anything(world, tenant, other_tenant, settings):
+    settings.RATE_LIMIT = 10**6  # Each route is tried with every id, as fast as it answers.
     owners = {role: Api(tenant, role) for role in ApiKey.ROLES}
     intruders = {role: Api(other_tenant, role) for role in ApiKey.ROLES}
     before = contents()

@@ -16,7 +16,7 @@ from staff.site import site
 from staff.urls import urlpatterns
 from tenants import members
 from tenants.audit import OPERATOR
-from tenants.models import ApiKey, AuditEvent, EndUser, Membership, Role
+from tenants.models import ApiKey, AuditEvent, EndUser, LinkedId, Membership, Role
 from tenants.operator_keys import create_operator_key
 from tests.support.world import MARKER, contents
 from webhooks.models import Webhook
@@ -25,13 +25,13 @@ ROUTES = {route.name: route for route in urlpatterns[0].url_patterns}
 # Stated apart from the site's own declarations. An address that fits none of these fails a test.
 PUBLIC = "login|language|jsi18n|join|oidc_start|oidc_callback"
 OWN_ACCOUNT = "logout|switch|password_change|index|account|factor_\\w+|oidc_(dis)?connect"
-READING = "playground|failed_work|customer_ids"
+READING = "playground|failed_work|customer_ids|tenants_linkedid_changelist"
 READING += "|(memory_\\w+|tenants_enduser|conversations_session|documents_document)_changelist"
 READING += "|(memory_memory|tenants_enduser|conversations_session|documents_document)_change"
 MAY = {
     Role.VIEWER: READING,
     Role.ADMIN: f"{READING}|(memory|documents|conversations|tenants_apikey|tenants_membership)_\\w+"
-    "|model\\w*|webhooks_\\w+"
+    "|model\\w*|webhooks_\\w+|tenants_linkedid_\\w+"
     "|settings|retention|retry|signin_rule|usage|import\\w*",
     Role.COMPLIANCE: f"{READING}|compliance_\\w+|tenants_auditevent_changelist|audit_export"
     "|tenants_enduser_export|receipts|request_settings",
@@ -52,7 +52,8 @@ def rows(world, tenant, sign_in, settle):
         "customers": EndUser.objects.get(external_id="mei"),
         "memories": Memory.objects.filter(end_user__external_id="mei").first(),
         "conflicts": Conflict.objects.first(),
-        "conversations": Session.objects.get(end_user__external_id="mei"),
+        "conversations": Session.objects.get(end_user__external_id="mei", external_id="chat-1"),
+        "links": LinkedId.objects.get(external_id="visitor"),
         "triples": Triple.objects.first(),
         "aliases": Alias.objects.first(),
         "documents": Document.objects.get(),

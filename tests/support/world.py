@@ -35,6 +35,8 @@ def world(tenant, admin, officer, say, settle):
     document = {"external_id": "parrot", "title": MARKER, "text": f"A {MARKER} is no parrot."}
     ok(admin.post("documents", document), 201)
     ok(admin.post("webhooks", {"url": f"https://crm.test/{MARKER}", "events": EVENTS}), 201)
+    say("visitor", "chat-2", f"Is a {MARKER} loud?")
+    ok(admin.post("customers/link", {"user_id": "visitor", "into": "mei"}))
     say("omar", "chat-1", f"I once saw a {MARKER}.")
     settle()
     ok(officer.post("deletion-requests", {"user_id": "omar"}), 201)

@@ -51,7 +51,8 @@ def _continued(whose: Whose, response_id: str) -> tuple[Whose, list[Body]]:
     place = Place.of(response_id)
     if not (place and (session := place.session(whose.user_id))):
         raise invalid("previous_response_id", NOT_STORED, "previous_response_not_found")
-    whose = replace(whose, user_id=session.end_user.external_id, session_id=session.external_id)
+    user_id = whose.user_id or session.end_user.external_id
+    whose = replace(whose, user_id=user_id, session_id=session.external_id)
     reply = place.reply(session) if whose.store else None
     return whose, [reply] if reply else []
 

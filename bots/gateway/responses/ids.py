@@ -12,6 +12,7 @@ from bots.gateway.turn import OpenTurn
 from conversations.models import Message, Session
 from conversations.reading import Reader
 from conversations.turns import Body
+from tenants.people import id_of
 
 _ID = re.compile(r"[a-z]+_([0-9a-f]{32})([0-9a-f]{8})([0-9a-f]{8})(?:_\d+)?")
 
@@ -29,7 +30,7 @@ class Place(NamedTuple):
 
     def session(self, user_id: str | None) -> Session | None:
         sessions = Session.objects.select_related("end_user").filter(id=self.session_id)
-        return (sessions.filter(end_user__external_id=user_id) if user_id else sessions).first()
+        return (sessions.filter(end_user=id_of(user_id)) if user_id else sessions).first()
 
     def reply(self, session: Session) -> Body | None:
         """As it was said. None if it is gone, or if any of it may no longer be told."""

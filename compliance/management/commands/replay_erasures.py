@@ -37,7 +37,7 @@ class Command(ActionCommand):
             f"People erased again: {again['people']}. Tenants removed again: {again['tenants']}. "
             f"Memories and sessions deleted again: {again['rows']}. "
             f"Documents, triples, aliases and imports: {again['others']}. "
-            f"Changes to requests and holds: {again['records']}. "
+            f"Changes to requests, holds and links: {again['records']}. "
             f"Changes to keys, members and settings: {again['access']}."
         )
         if again["held"]:
