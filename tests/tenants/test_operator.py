@@ -1,7 +1,6 @@
 """The operator's API, and the keys that open it."""
 
 import json
-import uuid
 
 import pytest
 from django.core.management import CommandError
@@ -56,7 +55,7 @@ def test_a_tenant_is_made_given_a_key_and_shut_out_again(operator):
         {"time_zone": "Mars/Base"},
         *({"requests_per_second": most} for most in (0, -1, 1.5, 2**31, "many")),
         {"hash_key": "0"},
-        {"id": str(uuid.uuid4())},
+        {"id": "4fc7f9f1-2108-4e4c-946b-051d40f43da6"},
     ],
     ids=ascii,
 )
