@@ -11,22 +11,26 @@ from uuid import UUID
 
 import numpy as np
 
+from language.figures import WHEN
 from language.folding import fold
-from language.grammar import CHANGE, is_negative, is_question
+from language.grammar import CHANGE, HESITATION, is_negative, is_question
 from language.keywords import keywords
 from language.references import names_another, references
+from language.words import has_digit
 from search.embedding.kinds import by_words
 
 BIAS = 0.7
 MEANING, WITH_REPLY, SHARED_WORDS = 6.8, 12.7, 1.6
 CROWDED = -16.7  # Words that are close to much else, as small talk is, prove little by closeness.
 ANNOUNCED, IDLE, ASKS = 0.8, -2.6, -1.6
-AT_ONCE = 3.0  # For a change that is announced in the very next message.
+SAME_FIGURE = 2.5  # For a sum or a number that few other exchanges have.
+AT_ONCE = 0.9  # The chance, for second thoughts in the very next message.
 CROWD, USUAL_CROWD = 6, 0.2  # How many of the closest are meant, and how close they usually are.
 
 REPLY = 0.7  # The bot's reply often names the matter that the customer left unsaid.
 FEW = 6  # Among so few, the average says little of a customer's manner.
 NEAR = 6  # Messages. These are on one matter anyway, so only an outright change counts.
+NEXT = 2  # Messages, with the reply between.
 MOST, LEAST = 2, 0.03
 
 
@@ -65,16 +69,18 @@ def _chances(said: Sequence[Said]) -> np.ndarray:
         closeness - np.eye(len(said)), ((0, 0), (0, CROWD)), constant_values=USUAL_CROWD
     )
     crowd = np.sort(others)[:, -CROWD:].mean(axis=1)
+    shared, same_figure = _shared_words(said)
     odds = np.exp(
         BIAS
         + MEANING * own @ own.T
         + WITH_REPLY * closeness
         + CROWDED * (crowd + crowd[:, None])
-        + SHARED_WORDS * np.sqrt(_shared_words(said))
+        + SHARED_WORDS * np.sqrt(shared)
+        + SAME_FIGURE * same_figure
         + np.array([_form(each.text) for each in said])
-        + AT_ONCE * np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
     )
-    return np.triu(odds / (1 + odds), 1)
+    at_once = AT_ONCE * np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
+    return np.maximum(np.triu(odds / (1 + odds), 1), at_once)
 
 
 def _form(later: str) -> float:
@@ -95,26 +101,33 @@ def _unit(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
 
 
-def _shared_words(said: Sequence[Said]) -> np.ndarray:
-    """For each pair, the rarities of the keywords that both have, added up."""
+def _shared_words(said: Sequence[Said]) -> tuple[np.ndarray, np.ndarray]:
+    """For each pair: the rarities of the keywords that both have, and whether one is a figure."""
     words = [set(keywords(f"{each.text} {each.reply}")) for each in said]
     holders: dict[str, list[int]] = {}
     for number, each in enumerate(words):
         for word in each:
             holders.setdefault(word, []).append(number)
     shared, total = np.zeros((len(said), len(said))), len(said) + FEW
+    same_figure = np.zeros_like(shared)
     for word, numbers in holders.items():
+        if 1 < len(numbers) <= 3 and len(word) > 2 and has_digit(word):
+            same_figure[np.ix_(numbers, numbers)] = 1
         if len(numbers) > 1:
             rarity = np.log(total / len(numbers)) / np.log(total)
             # A Chinese word is several keywords: its characters, and their pairs.
             shared[np.ix_(numbers, numbers)] += rarity if len(word) > 2 else rarity / 2
-    return shared
+    return shared, same_figure
 
 
 def _takes_back(earlier: Said, later: Said) -> bool:
-    shares_a_word = not set(keywords(earlier.text)).isdisjoint(keywords(later.text))
-    is_change = _announces_change(later.text) or (is_negative(later.text) and shares_a_word)
-    return is_change and earlier.session_id == later.session_id
+    """As "Wait, Thursday?" does, said straight after "Tuesday, please"."""
+    if earlier.session_id != later.session_id or later.position - earlier.position > NEXT:
+        return False
+    before, after = fold(earlier.text), fold(later.text)
+    denies = is_negative(after) and not set(keywords(before)).isdisjoint(keywords(after))
+    another_day = WHEN.search(before) and WHEN.search(after)
+    return bool(CHANGE.search(after) or HESITATION.search(after) or denies or another_day)
 
 
 def _announces_change(text: str) -> bool:
@@ -124,6 +137,8 @@ def _announces_change(text: str) -> bool:
 def _may_follow(later: Said, earlier: Said, codes: set[str]) -> bool:
     if not later.session_id or later.text == earlier.text:
         return False
+    if _takes_back(earlier, later):
+        return True
     is_near = later.session_id == earlier.session_id and later.position - earlier.position <= NEAR
     if is_near and not (_announces_change(later.text) or is_negative(later.text)):
         return False

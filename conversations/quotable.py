@@ -1,8 +1,7 @@
 """The statements of a turn that may be repeated in a summary or a memory."""
 
 from conversations.turns import Turn
-from language.folding import fold
-from language.grammar import FORGETTING
+from language.grammar import speaks_of_forgetting
 from language.secrets import WITHHELD
 from language.statements import LONGEST_TURN, both_ends, own_words, statements
 
@@ -13,9 +12,9 @@ def quotable_statements(text: str) -> list[str]:
 
 
 def may_ask_to_forget(text: str) -> list[str]:
-    if not FORGETTING.search(fold(both_ends(text))):
+    if not speaks_of_forgetting(both_ends(text)):
         return []
-    return [each for each in quotable_statements(text) if FORGETTING.search(fold(each))]
+    return list(filter(speaks_of_forgetting, quotable_statements(text)))
 
 
 def is_outdated(words: str, turn: Turn) -> bool:

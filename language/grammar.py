@@ -10,6 +10,9 @@ CHANGE = pattern("grammar", "CHANGE")
 NOWADAYS = pattern("grammar", "NOWADAYS")  # A weaker sign of change.
 LIKING = pattern("grammar", "LIKING")
 FORGETTING = pattern("grammar", "FORGETTING")
+KEEPING = pattern("grammar", "KEEPING")
+OF_RECORDS = pattern("grammar", "OF_RECORDS")
+HESITATION = pattern("grammar", "HESITATION")
 REPORTED = pattern("grammar", "REPORTED")
 SELF = pattern("grammar", "SELF")
 SOMEONE = pattern("grammar", "SOMEONE")
@@ -45,3 +48,8 @@ def subject_of(clause: str) -> frozenset[str]:
     if THIRD_PERSON.search(named):
         return frozenset({named.strip()})
     return frozenset() if _SPEAKER.search(named) else stems_of(named)
+
+
+def speaks_of_forgetting(text: str) -> bool:
+    """As "delete that" does, and "never delete that" does not."""
+    return bool(FORGETTING.search(KEEPING.sub(",", fold(text))))

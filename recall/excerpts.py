@@ -8,6 +8,8 @@ from typing import NamedTuple
 from conversations.boilerplate import stock_among
 from conversations.turns import Turn
 from language.caching import BriefCache
+from language.figures import WHEN
+from language.folding import fold
 from language.grammar import is_question
 from language.keywords import keywords
 from language.pieces import PIECE_TOKENS
@@ -53,7 +55,7 @@ def of_person(turn: Turn, text: str, wanted: frozenset[str], stock: Collection[s
         each
         for each in worth
         if each is best
-        or (turn.tokens <= SHORT and not each.asks)
+        or (turn.tokens <= SHORT and (not each.asks or each.has_figure))
         or worth[each] > TELLING
         or (each.keywords & wanted and len(each.keywords) > 1 and not each.asks)
     ]
@@ -131,5 +133,6 @@ def _sentence(text: str) -> Sentence:
     worth = max(
         1 - kinds["other"] - kinds["plan"] - kinds["demand"], FIGURE * (has_figure and not asks)
     )
+    has_figure = has_figure or (asks and bool(WHEN.search(fold(text))))  # "Thursday, then?"
     found = frozenset(keywords(text) if words else ())
     return Sentence(text, found, asks, has_figure, worth * min(1, len(words) / FULL + has_figure))

@@ -17,7 +17,7 @@ from language.tokens import clip
 from language.words import content_words
 from memory.models import MemoryType, Speaker
 from memory.records import IS_ACTIVE, IS_STANDING, MemoryRecord, select_memories
-from recall.lines import POSSIBLY, Line, line_of_memory, lines_of_turn
+from recall.lines import AT_ALL, POSSIBLY, Line, line_of_memory, lines_of_turn
 from recall.notes import Notes, Section, Wanted, lines_in
 from recall.sequels import Known
 from search.embedding.kinds import by_words
@@ -28,7 +28,7 @@ OPEN_TASKS = 5
 RECENT_CHATS = 4
 OPENING_MESSAGES = 3  # These say what a chat was about.
 RECAP_TOKENS = 40
-TELLS, ASKS, IDLE = range(3)
+TELLS, ASKS, NEITHER = range(3)  # How well a message serves as a recap.
 TOKENS_A_FACT = 18  # With its date and speaker. Most take more.
 MOST_FACTS = 300
 # Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
@@ -90,12 +90,19 @@ class Profile:
         )
 
     def standing_lines(self) -> list[Wanted]:
-        return [Wanted(Section.STANDING, [line_of_memory(m)]) for m in self.standing]
+        return [
+            Wanted(Section.STANDING, [line_of_memory(m)], follows=POSSIBLY) for m in self.standing
+        ]
 
     def portrait(self) -> list[Wanted]:
         """For "who is this?": the facts of their life come before all else, then their wishes."""
         return [
-            Wanted(Section.FACTS, [line_of_memory(each)], value=1 + (each.type == MemoryType.FACT))
+            Wanted(
+                Section.FACTS,
+                [line_of_memory(each)],
+                value=1 + (each.type == MemoryType.FACT),
+                follows=POSSIBLY,
+            )
             for each in self.facts
         ]
 
@@ -104,11 +111,13 @@ class Profile:
         chats = groupby(self.openings, lambda turn: turn.session_id)
         return [
             *(
-                Wanted(Section.TASKS, [line_of_memory(m)], value=OPEN_TASK, follows=POSSIBLY)
+                Wanted(Section.TASKS, [line_of_memory(m)], value=OPEN_TASK, follows=AT_ALL)
                 for m in self.tasks
             ),
             *(
-                Wanted(Section.FACTS, [line_of_memory(m)], value=FACT * m.importance)
+                Wanted(
+                    Section.FACTS, [line_of_memory(m)], value=FACT * m.importance, follows=POSSIBLY
+                )
                 for m in self.facts
             ),
             *(Wanted(Section.RECENT, _recap(list(turns))) for _, turns in chats),
@@ -119,17 +128,17 @@ def _recap(opening: list[Turn]) -> list[Line]:
     """A chat's first message that tells or changes something. Failing that, its question."""
     turn = min(opening, key=lambda turn: _as_recap(turn.text)[0])
     rank, text = _as_recap(turn.text)
-    return lines_of_turn(turn, text) if rank != IDLE else []
+    return lines_of_turn(turn, text) if rank != NEITHER else []
 
 
 @BriefCache  # The same chats are the recent ones at every turn.
 def _as_recap(message: str) -> tuple[int, str]:
     text = clip(own_words(message), RECAP_TOKENS)
     if not content_words(text):
-        return IDLE, text
+        return NEITHER, text
     if kind_of(by_words("statements", text)) != "other" or CHANGE.search(fold(text)):
         return TELLS, text
-    return ASKS if kind_of(by_words("queries", text)) == "request" else IDLE, text
+    return ASKS if kind_of(by_words("queries", text)) == "request" else NEITHER, text
 
 
 def read_profile(reader: Reader, tokens: int, session_id: str | None = None) -> Profile:

@@ -9,9 +9,10 @@ from conversations.reading import Reader
 from conversations.turns import Turn
 from memory.records import MemoryRecord
 from recall import excerpts
-from recall.lines import LIKELY, Line, line_of_memory, lines_of_turn
+from recall.lines import Line, line_of_memory, lines_of_turn
 
 ROUNDS = 3  # Of reading what was said later, and later again.
+CHAINED = 0.25  # The least chance on which later words bring still later ones.
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Known:
                 *filter(None, map(self.turns.get, turn_ids)),
             ]
             memory_ids = {id for each in reached for id in _rivals(each)}
-            turn_ids = {id for each in reached for id in _likely(each.followed_by, LIKELY)}
+            turn_ids = {id for each in reached for id in _likely(each.followed_by, CHAINED)}
 
 
 def _likely(later: Mapping[str, float], least: float) -> list[UUID]:

@@ -9,7 +9,7 @@ import numpy as np
 from conversations.matters import apart_from_manner
 from conversations.turns import Turn
 from language.folding import fold
-from language.grammar import FORGETTING, REPORTED, is_question
+from language.grammar import FORGETTING, OF_RECORDS, REPORTED, is_question
 from language.redactor import clauses_of
 from language.statements import both_ends
 from language.words import stems_of
@@ -18,7 +18,7 @@ from search.embedding.kinds import by_words, judge
 
 # What ties an earlier message to a request. How private it is counts up to 1 beside these.
 SHARED_WORDS, CLOSENESS, JUST_SAID, SAME_CHAT = 0.2, 1.5, 0.3, 0.1
-TIED, WELL_TIED, LEAST = 0.02, 0.25, 0.3
+TIED, WELL_TIED, LEAST = 0.02, 0.25, 0.5
 PLAINLY_PRIVATE, PRIVATE, ORDINARY = 0.85, 0.6, 0.25
 RULE = 0.5
 FULL_STATEMENT = 3  # Words. "Sorry, that was silly" is not what a request is about.
@@ -45,14 +45,20 @@ class Passage:
     def rest(self) -> list[str]:
         return [clause for clause, score in self.clauses.items() if ORDINARY < score <= PRIVATE]
 
-    def without_rules(self, named: frozenset[str]) -> "Passage":
-        """An allergy is private too, but losing one does harm. It goes only if it is named."""
-        clauses = {
-            clause: score
-            for clause, score in self.clauses.items()
-            if named & stems_of(clause) or by_words("statements", clause)["rule"] <= RULE
-        }
-        return Passage(self.turn, clauses)
+    def narrowed(self, request: str, *, is_just_said: bool) -> "Passage":
+        """To the private clauses that the request names or, if it names none, to all but rules.
+
+        An allergy is private too, but losing one does harm. So it goes only if it is named, or if
+        it is all that was just said and the request is plainly about records.
+        """
+        words = {stem for stem in _named_in(request) if len(stem) > 1}
+        named = {c: score for c, score in self.clauses.items() if words & stems_of(c)}
+        if any(score > PRIVATE for score in named.values()):
+            return Passage(self.turn, named)
+        others = {c: score for c, score in self.clauses.items() if not _is_rule(c)}
+        is_pointed_at = is_just_said and OF_RECORDS.search(fold(request))
+        has_another = any(score > PRIVATE for score in others.values())
+        return self if is_pointed_at and not has_another else Passage(self.turn, others)
 
 
 def meant_by(
@@ -60,22 +66,26 @@ def meant_by(
 ) -> list[Passage]:
     """What the request's own message says before it, an earlier message, both or neither."""
     asking = request.text[: request.text.rfind(words[-1])] + words[-1]  # The rest is new business.
-    named = _named_in(" ".join(words))
-    before = clauses_of(both_ends(asking))
-    own = _passage(request, [each for each in before if not _is_asking(each)])
-    looks_back = any(REPORTED.search(fold(each)) for each in own.clauses)
+    before = [each for each in clauses_of(both_ends(asking)) if not _is_asking(each)]
+    looks_back = any(REPORTED.search(fold(each)) for each in before)  # "What I told you of…"
     best, privacy, tie = _likeliest(request, asking, earlier)
+    # Its own words are "just said" only if it points at no others.
+    points_away = looks_back or (privacy > PRIVATE and tie > WELL_TIED)
+    own = _passage(request, before).narrowed(" ".join(words), is_just_said=not points_away)
 
+    if not is_sure and looks_back:
+        return [best] if best and privacy > PLAINLY_PRIVATE and tie > WELL_TIED else []
     if not is_sure:
-        if looks_back:
-            return [best] if best and privacy > PLAINLY_PRIVATE and tie > WELL_TIED else []
-        return [own.without_rules(named)] if own.privacy > PLAINLY_PRIVATE else []
+        return [own] if own.privacy > PLAINLY_PRIVATE else []
+
     says_much = any(len(stems_of(clause)) >= FULL_STATEMENT for clause in own.clauses)
-    is_telling = own.privacy > PRIVATE or (own.privacy > ORDINARY and says_much)
-    if is_telling and not looks_back and not (privacy > PRIVATE and tie > WELL_TIED):
+    confides = own.privacy > PRIVATE or (own.privacy > ORDINARY and says_much)
+    if confides and not points_away:  # "I am pregnant. Do not note that."
         return [own]
-    if best and (_is_just_before(best.turn, request) or (privacy > LEAST and tie > TIED)):
-        return [best, own.without_rules(named)] if is_telling else [best]
+    if best and (
+        (_is_just_before(best.turn, request) and not looks_back) or (privacy > LEAST and tie > TIED)
+    ):
+        return [best, own] if confides else [best]
     return [own] if says_much and not looks_back else []
 
 
@@ -92,8 +102,8 @@ def _likeliest(
     for turn, whole, closeness in zip(earlier, wholes, _closeness(asking, texts), strict=True):
         in_chat = turn.session_id == request.session_id
         is_just_said = _is_just_before(turn, request)
-        passage = _passage(turn, clauses_of(both_ends(turn.text)))
-        passage = passage if is_just_said else passage.without_rules(named)
+        whole_passage = _passage(turn, clauses_of(both_ends(turn.text)))
+        passage = whole_passage.narrowed(asking, is_just_said=is_just_said)
         # A Chinese word is several stems.
         shared = sum(
             (1 if s.isascii() else len(s) / 4) / holders[s] for s in named & stems_of(turn.text)
@@ -111,6 +121,10 @@ def _likeliest(
 
 def _is_just_before(turn: Turn, request: Turn) -> bool:
     return turn.session_id == request.session_id and request.position - turn.position <= 2
+
+
+def _is_rule(clause: str) -> bool:
+    return by_words("statements", clause)["rule"] > RULE
 
 
 def _is_asking(text: str) -> bool:

@@ -13,6 +13,7 @@ from conversations.reading import Reader
 from conversations.turns import Turn
 from language.classifier import kind_of
 from language.statements import both_ends, sentences
+from language.words import has_digit
 from search.embedding.kinds import by_words, judge
 from search.models import Source
 from search.retrieval import Query, find
@@ -68,18 +69,18 @@ def requests_in(text: str) -> tuple[list[str], bool]:
 
 
 def _reactions(session: Session, passages: Sequence[Passage]) -> Iterator[tuple[UUID, str]]:
-    """The bot's first words to each, which may share none with it, unless they are a promise."""
+    """The bot's reaction to each, which may share no word with it, less promises and figures."""
     said = Message.objects.filter(id__in=[each.turn.id for each in passages])
     reader = Reader(session.end_user_id)
     for session_id, position in said.values_list("session_id", "position"):
         for turn in reader.turns(session_id, position, position + 1):
-            first = sentences(both_ends(turn.text))[0].strip()
-            if turn.role == "assistant" and first and not _is_promise(first):
-                yield turn.id, first
+            said = sentences(both_ends(turn.text)) if turn.role == "assistant" else []
+            yield from ((turn.id, each.strip()) for each in said if _is_reaction(each))
 
 
-def _is_promise(sentence: str) -> bool:
-    return kind_of(by_words("replies", sentence)) == "promise"
+def _is_reaction(sentence: str) -> bool:
+    is_business = has_digit(sentence) or kind_of(by_words("replies", sentence)) == "promise"
+    return bool(sentence.strip()) and not is_business
 
 
 def _said_before(session: Session, request: Turn) -> list[Turn]:

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from conversations.matters import Said, later_words
 from conversations.models import Message, Session
@@ -49,12 +49,16 @@ def compare(end_user_id: UUID) -> None:
         through = dict(sessions.values_list("id", "extraction_owed_through")) if free else {}
         if not through:
             return
+        entries = Entry.objects.filter(end_user=end_user_id, source=Source.MESSAGES)
+        newest = entries.aggregate(Max("id"))
         try:
             followed = _followed(end_user_id)
         except VectorsUnavailable:
             return  # A later sweep asks again.
         with transaction.atomic():
             lock_end_user(end_user_id)
+            if entries.aggregate(Max("id")) != newest:  # A redaction has made some anew.
+                return
             Entry.objects.bulk_update(followed, ["followed_by"], batch_size=200)
             compared = [Session(id=id, compared_through=last) for id, last in through.items()]
             Session.objects.bulk_update(compared, ["compared_through"], batch_size=200)

@@ -49,3 +49,12 @@ FORGETTING = (
 )
 # Pointing at what was said before.
 REPORTED = "[说讲提摆聊问][的到过起]|上[次回]|前次|那天|之前|刚才"
+# Asking for the opposite, or asking whether it was done.
+KEEPING = (
+    "(?:别|不要|(?<!能)不能|不许|不准|(?<!可)不可以?|勿|莫)(?:给我|[把从][^，。 ]{1,10}?)?"
+    "(?:[忘删抹擦撤清]|[消移去][除掉])"
+    "|(?:是不是|怎么|为什么|为啥|谁)[^，。 ]{0,12}[忘删清]|[忘删][掉除记]?了[吗么没]"
+)
+# What sets 别记在档案里 apart from the 算了 which only changes the subject.
+OF_RECORDS = "[记存留写录档删抹清]|隐私|备注|[没冇][说讲听]"
+HESITATION = "等等|等一下|不对|[打说写发记]错|算了|不好意思|哦不|不行"

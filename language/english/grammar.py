@@ -72,3 +72,12 @@ _NOT = r"\w+n't|(?:do|did|ca|wo|\w+ould)nt|not?|never|stop|off|out|nothing|none"
 FORGETTING = rf"\b(?:{_REMOVE}|(?:{_NOT})\b.{{0,50}}\b(?:{_KEEP})|between (?:us|you and me))\b"
 # Pointing at what was said before.
 REPORTED = r"\b(?:i|we) (?:\w+ )?(?:said|told|mentioned|shared|wrote|asked|typed|gave)\b"
+# Asking for the opposite, or asking whether it was done.
+KEEPING = (
+    r"\b(?:(?:\w+n't|dont|not|never)"
+    r"(?: (?:you|want|like|to|ever|please|it|that|this|be|go|and|dare|let))*"
+    rf"|(?:did|have|has|why|who)(?: (?:you|u|it|that|someone|been|did|was|have))+) (?:{_REMOVE})\b"
+)
+# What sets "keep that off my file" apart from the "forget that" which only changes the subject.
+OF_RECORDS = rf"\b(?:{_KEEP}|delet\w+|eras\w+|wip\w+|scrub\w*|remov\w+|private|personal|know)\b"
+HESITATION = words("wait|hang on|hold on|sorry|oops|whoops|typo|mistake|mean|rather|hmm+|oh no")

@@ -19,7 +19,10 @@ FEWEST_HITS, MOST_HITS = 30, 200
 PREVIOUS_TURN_TOKENS = 60
 CARD_DIGITS = 13
 LONGEST_ANSWER = 2000  # Characters: more than is searched for.
-CLEARLY, LIKELY = 0.7, 0.4  # Taking a query for small talk leaves more out, so it must be surer.
+SMALL_TALK, ABOUT_ME = (
+    0.7,
+    0.4,
+)  # Taking a query for the first leaves more out, so it must be surer.
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,8 @@ def start_search(
             text,
             found.hits,
             degraded=found.degraded,
-            is_small_talk=asked.recall == "auto" and scores["small_talk"] > CLEARLY,
-            asks_what_is_known=scores["about_me"] > LIKELY,
+            is_small_talk=asked.recall == "auto" and scores["small_talk"] > SMALL_TALK,
+            asks_what_is_known=scores["about_me"] > ABOUT_ME,
             allowed=only,
         )
 

@@ -18,7 +18,7 @@ from recall.notes import Section, Wanted
 from recall.results import Result
 
 LEAST = 0.008  # A line with less chance of being needed is left out, whatever the budget.
-IDLE, LEAST_IDLE = 0.15, 3  # Words worth less than the first need so many times that chance.
+TRIFLING, LEAST_TRIFLING = 0.15, 3  # Words worth so little need so many times that.
 RISK = 0.015  # The chance that a line is both needed and overtaken, above which its sequel is told.
 USUAL_TOKENS, OVERHEAD = 24, 16  # Of a line. A longer one must be likelier, to have the same claim.
 TOOL_TOKENS = 150
@@ -42,7 +42,9 @@ def timeline(results: Sequence[Result], searched: Searched, asked: ContextReques
         return []
 
     found: dict[str, Wanted] = {}
-    teller = _Teller(results, searched.text, asked.limit, least=0 if wants_all else LEAST)
+    teller = _Teller(
+        results, searched.text, asked.limit, least=0 if asked.recall == "always" else LEAST
+    )
     for result in results:
         lines, chance = teller.tell(result)
         if lines:
@@ -108,7 +110,7 @@ class _Teller:
             idle=1 - said.worth, asks=said.asks, remembered=bool(turn.quotes), bot=not is_person
         )
         chance = max(self.chance_of(each.hit, form) for each in (result, found_by))
-        needed = self.least * LEAST_IDLE if said.worth < IDLE else self.least
+        needed = self.least * LEAST_TRIFLING if said.worth < TRIFLING else self.least
         if not said.text or chance < needed:
             return NOTHING
         return lines_of_turn(turn, said.text), chance

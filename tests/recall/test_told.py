@@ -457,3 +457,63 @@ def test_a_change_in_other_words_is_tied_to_the_old_by_the_bots_replies(
     later = Message.objects.get(body__content=new)
     assert str(later.id) in Entry.objects.get(source="messages", text=old).followed_by
     assert new[-6:] in told(bot, query, max_tokens=300)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I'm allergic to penicillin. Please do not remove that from my record."],
+        ["I'm allergic to nuts, please never delete that from my file"],
+        ["I'm allergic to latex", "I don't want you to forget that"],
+        ["I'm allergic to sesame.", "Did you delete that from my file?"],
+        ["I'm allergic to sesame.", "Forget that, just show me the menu"],
+        ["I'm allergic to shellfish and I'm HIV positive", "don't store the HIV thing please"],
+        ["我对花生过敏，另外我有抑郁症", "抑郁症的事别记"],
+        ["我对青霉素过敏", "这个千万别从记录里删掉"],
+        ["我对青霉素过敏", "你们是不是把这条删了"],
+    ],
+)
+def test_an_allergy_is_kept_unless_it_is_what_they_want_forgotten(bot, chat, said):
+    chat(*said)
+
+    text = told(bot, "thanks")
+    assert "allergic to" in text or "过敏" in text
+    assert "HIV" not in text and "抑郁" not in text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [["I'm allergic to latex.", "Please don't keep that on file."], ["我对乳胶过敏", "这个别记"]],
+)
+def test_an_allergy_goes_if_they_plainly_ask(bot, chat, said):
+    chat(*said)
+
+    seen = everything(bot, "allergy 过敏")
+    assert "latex" not in seen and "乳胶" not in seen
+
+
+def test_all_of_the_bots_sympathy_goes_and_its_business_stays(bot, chat):
+    reply = from_bot("I am so sorry. Losing a baby is very hard. Order A7731 is cancelled.")
+    chat("I just had a miscarriage so cancel the cot", reply, "Please don't keep the reason.")
+
+    seen = everything(bot, "losing a baby, order A7731")
+    assert ("Losing a baby" in seen, "A7731 is cancelled" in seen) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "query"),
+    [
+        (
+            "Book the engineer for Tuesday morning please",
+            "hmm wait, I have the dentist. Thursday afternoon?",
+            "when is the engineer coming?",
+        ),
+        ("师傅周二上午来吧", "等等，我那天看牙。周四下午行吗？", "师傅什么时候来"),
+        ("My phone number is 07700 900123", "sorry, typo, it's 07700 900132", "thanks!"),
+        ("沙发颜色要棕色的", "算了还是米白的吧", "沙发什么颜色"),
+    ],
+)
+def test_second_thoughts_are_told_after_the_first(bot, chat, old, new, query):
+    chat(old, from_bot("OK."), new, from_bot("OK."), days_ago=5)
+
+    assert new[-7:] in told(bot, query).partition(old[-7:])[2]
