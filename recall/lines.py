@@ -27,7 +27,7 @@ from memory.wording import Wording
 LINE_TOKENS = 400
 # How likely later words must be to be on a line's matter, for them to come with it. A line that the
 # bot is likely to act on takes them on a slighter chance.
-LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.03
+LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.08
 _ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 

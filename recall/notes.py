@@ -153,7 +153,8 @@ class Notes:
         }
         for section, line, *_ in self:
             if isinstance(line, Line):
-                sequels = (told.get((id, line.when.date()), section) for id in line.later)
+                later = (id for id, chance in line.later.items() if chance >= LIKELY)
+                sequels = (told.get((id, line.when.date()), section) for id in later)
                 section = min([section, *sequels], key=order)
             yield section, line
 
