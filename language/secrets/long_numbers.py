@@ -54,7 +54,7 @@ _NETWORK = re.compile(
 _TAIWANESE_LETTERS = "abcdefghjklmnpqrstuvxywzio"  # In the order of their values, from 10.
 
 _EXPIRY, _DATE = pattern("long_numbers", "EXPIRY"), _words("DATE")
-_UNIT = pattern("secrets", "OTHER_BEHIND")
+_UNIT, _ANY_LABEL = pattern("secrets", "OTHER_BEHIND"), pattern("secrets", "LABEL")
 _MASKED_CARD = r"\*{9}\d{4}"
 _CARD_FIELD = re.compile(rf"[a-z ]{{0,32}}(?:{_words('CARD')})[a-z ]{{0,32}}: ", re.ASCII)
 _THEN = rf"[ ,，|/;\n]{{1,3}}(?:{_words('BEFORE_CVV')})?"
@@ -76,7 +76,7 @@ def find_numbers(said: str, text: str, earlier: Sequence[str]) -> Iterator[Span]
 
 def find_card_details(text: str, earlier: Sequence[str]) -> Iterator[Span]:
     """The expiry dates and unnamed CVVs that go with a card that has been masked."""
-    is_field = _CARD_FIELD.match(text)
+    is_field = ": " in text and _CARD_FIELD.match(text)
     if not (is_field or any(re.search(_MASKED_CARD, turn) for turn in (text, *earlier))):
         return
     is_answer = bool(earlier and _EXPIRY.search(earlier[-1])) and len(text) < 40
@@ -109,6 +109,9 @@ class _Numbers:
             if number[-4:] in self._masked_before:
                 return True
             if any(found[0] in turn for turn in self.earlier):  # It was kept when first said.
+                return False
+            is_labelled = _ANY_LABEL.search(self.text, max(0, found.start() - 32), found.start())
+            if is_labelled and len(number) == 16 and not luhn.is_valid(number):
                 return False
             called = self._called_further_off(*found.span())
         if called in ({"other"}, {"parcel"}):

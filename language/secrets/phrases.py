@@ -1,19 +1,15 @@
 """Finding passwords that are plain words, as in "my password is purple otter"."""
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 
-from language.patterns import entries
-from language.secrets.spans import Kind, Span
-from language.secrets.topic import WINDOW, Name, Topic, words
+from language.patterns import vocabulary
+from language.secrets.spans import WITHHELD, Kind, Span
+from language.secrets.topic import WINDOW, Name, Topic, without, words
 from language.secrets.values import LINK
 
-_GRAMMAR, _DESCRIPTIONS = (
-    frozenset(" ".join(entries("secrets", name)).split()) for name in ("GRAMMAR", "DESCRIPTIONS")
-)
-_DESCRIBES = words("DESCRIPTION_ENDINGS")
-_CHANGED_TO, _TO = words("CHANGED_TO"), words("TO")
+_GRAMMAR, _DESCRIPTIONS = vocabulary("secrets", "GRAMMAR"), vocabulary("secrets", "DESCRIPTIONS")
+_DESCRIBES, _CHANGED_TO = words("DESCRIPTION_ENDINGS"), words("CHANGED_TO")
 
 _QUOTED = r"[\"“「『'‘`](?P<quoted>[^\"”」』'`\n\[]{2,64})[\"”」』'`]"
 _END = rf"(?= ?(?:$|[.,;!?)](?!\w)|[^ -~])|{words('PHRASE_END').pattern})"
@@ -23,62 +19,56 @@ _GIVEN = re.compile(
     rf"[\"']?(?:(?:{LINK})[ :]*| ?[:=]\s*| (?=[\"“'‘])|{_AFTER_CHINESE})(?:{_QUOTED}|{_PLAIN})",
     re.ASCII,
 )
-_VALUE = re.compile(rf" ?(?:{_QUOTED}|{_PLAIN})", re.ASCII)
-_FILLER = words("FILLER").pattern
+_TO_VALUE = re.compile(rf"{words('TO').pattern} ?(?:{_QUOTED}|{_PLAIN})", re.ASCII)
+_FILLER, _TYPED, _VERDICT = (words(name).pattern for name in ("FILLER", "TYPED", "VERDICT"))
 _ANSWER = re.compile(
     rf"\s*(?:(?:{_FILLER})[ ,，:.]*){{0,3}}(?:{_QUOTED}|{_PLAIN})"
     rf"(?:[ ,，]*(?:{_FILLER})){{0,3}}[\s.。!?]*",
     re.ASCII,
 )
-_OFFERED = re.compile(rf"(?:{words('OFFERS').pattern}){_VALUE.pattern}", re.ASCII)
-_VERDICT = words("VERDICT").pattern
-_ECHO = re.compile(
-    rf"{_QUOTED}|\b(?P<plain>[a-z][a-z_-]{{3,63}})(?:(?P<judged>{_VERDICT})|{_END})", re.ASCII
+# A word is cited if it stands where no noun of a sentence could, with no article before it.
+_CITED = re.compile(
+    rf"{_QUOTED}|(?<![!-'*-~])(?:(?<![^ -~])|(?=[a-z]{{7}}))(?P<plain>[a-z_-]{{5,64}})"
+    rf"(?:(?=(?P<mine>{words('IS_MINE').pattern})\0)|(?<!s){_END}|(?={_VERDICT}))",
+    re.ASCII,
 )
-_ECHOES = words("ECHOES")
-_NAMED_BEHIND = re.compile(
-    r"(?:^|[,.] )(?P<plain>[a-z_-]{4,64})" + f"(?:{words('IS_MINE').pattern})$", re.ASCII
-)
+_CITES = re.compile(rf"{_TYPED}|{words('ECHOES').pattern}|(?:^|[,.:] |[^ -~] ?|\0 \(?)$", re.ASCII)
+_ODD = 9  # Letters in a word that is more likely a password than a part of the talk about one.
 
 
 def find_phrases(
     said: str, text: str, names: list[Name], topic: Topic | None, role: str
-) -> Iterator[Span]:
-    for found in _candidates(said, text, names, topic, role):
-        if found and (span := _secret(found)):
-            yield Span(*span, Kind.PASSWORD)
-
-
-def _candidates(
-    said: str, text: str, names: list[Name], topic: Topic | None, role: str
-) -> Iterator[re.Match[str] | None]:
+) -> list[Span]:
+    found: list[re.Match[str] | None] = []
+    names = [name for name in names if name.kind is Kind.PASSWORD and not name.vague]
     for name in names:
-        if name.kind is Kind.PASSWORD and not name.vague:
-            lead = max(0, name.start - WINDOW), name.start
-            yield _GIVEN.match(text, name.end) or _NAMED_BEHIND.search(text, *lead)
-            if (to := _TO.match(text, name.end)) and _CHANGED_TO.search(text, *lead):
-                yield _VALUE.match(text, to.end())
-    if not topic or topic.kind is not Kind.PASSWORD:
-        return
-    if topic.asked and role != "assistant" and len(text) < 2 * WINDOW:
-        yield _OFFERED.search(text) or _ANSWER.fullmatch(text)
-    elif topic.given and topic.age == 0 and role != "user":
-        for found in _ECHO.finditer(text):
-            is_led = _ECHOES.search(text, max(0, found.start() - 24), found.start())
-            # With a capital, it is more likely the customer's name or the label of a button.
-            is_lower = (value := said[found.start() : found.end()]) == value.lower()
-            if is_lower and (is_led or found["judged"] or found["quoted"]):
-                yield found
+        found.append(_GIVEN.match(text, name.end))
+        if _CHANGED_TO.search(text, max(0, name.start - WINDOW), name.start):
+            found.append(_TO_VALUE.match(text, name.end))
+    is_due = False  # Whether this turn is the place for an answer or an echo.
+    if topic and topic.kind is Kind.PASSWORD:
+        is_due = topic.given and topic.age == 0 and role != "user"
+        if topic.asked and role != "assistant" and len(text) < 2 * WINDOW:
+            found.append(_ANSWER.fullmatch(text))
+            is_due = WITHHELD not in text
+    for word in _CITED.finditer(bare := without(names, text)) if names or is_due else ():
+        lead = bare[max(0, word.start() - 24) : word.start()]
+        is_beside = len(word["plain"] or "") >= _ODD and lead.endswith(("\0 ", "\0 ("))
+        # With a capital, it is more likely the customer's name or the label of a button.
+        is_meant = word["mine"] or ((is_due or is_beside) and said[slice(*word.span())].islower())
+        if is_meant and (word["quoted"] or _CITES.search(lead)):
+            found.append(word)
+    return [Span(*span, Kind.PASSWORD) for one in found if one and (span := _secret(one))]
 
 
 def _secret(found: re.Match[str]) -> tuple[int, int] | None:
-    if found.groupdict().get("quoted"):
+    if found["quoted"]:
         return found.span("quoted")
     phrase = found["plain"].split()
     start, end = found.span("plain")
     opening = list(takewhile(lambda word: word not in _GRAMMAR, phrase))
-    is_long = len(opening) > 3  # "correct horse battery staple"
-    if not opening or (not is_long and (_describes(opening[0]) or _describes(opening[-1]))):
+    edges = opening[:1] + opening[-1:] if len(opening) < 4 else []  # More make a passphrase.
+    if not opening or any(word in _DESCRIPTIONS or _DESCRIBES.search(word) for word in edges):
         return None
     if opening == phrase:
         return start, end
@@ -86,7 +76,3 @@ def _secret(found: re.Match[str]) -> tuple[int, int] | None:
         return None
     # One word is a password and then talk. More are a phrase, which may hold any word.
     return start, end if len(opening) > 1 else start + len(opening[0])
-
-
-def _describes(word: str) -> bool:
-    return word in _DESCRIPTIONS or bool(_DESCRIBES.search(word))

@@ -11,18 +11,19 @@ from language.secrets.topic import words
 _DIGIT_WORDS = words("DIGIT_WORDS")
 # Digits in groups are one token, so that a code goes whole and no part of a phone number does.
 _TOKEN = re.compile(
-    r"(?:\+?\d{2,4}(?:[ -]\d{3,4}){2,}|\d{3}[ -]\d{3}|\d{4} \d{4}|0\d{4} \d{6}"
+    r"(?:\+\d+(?:[ -]\d+)+|\d{2,4}(?:[ -]\d{3,4}){2,}|\d{3}[ -]\d{3}|\d{4} \d{4}|\d{5} \d{5,6}"
     r"|\d(?:[ -]\d){2,7}|\d\d(?: \d\d){1,3})(?![!-~]?[\da-z])"
     rf"|{_DIGIT_WORDS.pattern}|[!#-+\--~]+",
     re.ASCII,
 )
 _EDGES = "'`()[]{}<>:=*.?-~ ,;"
 _NO_SECRET = re.compile(
-    r"\d+(?:[.-]\d+)*-?(?:digits?|chars?|characters?|pins?|mins?|secs?|days?|hours?)"
+    r"\d+(?:[.-]\d+)*-?(?:digit|char|character|pin|min|sec|day|hour)s?|.*\.(?:pdf|zip)"
     r"|[$#v]?\d+(?:[.:/]\d+)*|\w+://.*|www\..*|[\d.]+%|[a-z]+\d+(?:\.\d+)+|0x[\da-f]+"
 )
 _MEASURE = re.compile(r"\d{1,4}(?:\.\d+)?(?:[a-z]{1,2}|mah)")
-_GLUED = re.compile(r"[a-z]{3,}(\d{6})")  # A code typed against the word before it.
+_GLUED = re.compile(r"(?:[a-z]{3,}|G-)(\d{6})")  # A code typed against the word before it.
+_MODEL = re.compile(r"(?=.*[A-Z])(?i:[a-z]{0,4}\d{1,3}[a-z]{0,6}|[a-z]{5,7}\d)")  # As Mate60.
 _SYMBOL = re.compile(r"[!@#$%^&*+=]")
 
 
@@ -58,7 +59,7 @@ def looks(token: str, kind: Kind) -> Looks:
         return Looks.LIKELY
     if kind is Kind.CODE:
         return Looks.POSSIBLE if len(token) <= 9 and has_digit else Looks.BARELY
-    if len(token) < 6 or not (has_symbol or token != token.upper()):
+    if len(token) < 6 or _MODEL.fullmatch(token) or not (has_symbol or token != token.upper()):
         return Looks.POSSIBLE
     return Looks.UNMISTAKABLE if has_digit and _SYMBOL.search(token) else Looks.LIKELY
 

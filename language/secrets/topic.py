@@ -26,13 +26,12 @@ def words(name: str) -> re.Pattern[str]:
 HINT = re.compile("|".join(entries("secrets", "HINT")))
 # A name is no part of a longer token, such as "Password123!", though "cvv123" is name and value.
 _NAME = re.compile(
-    r"(?<![a-z\d@#$%!](?=[a-z\d]))(?:"
+    r"(?![ -/:-@，。])(?<![a-z\d@#$%!](?=[a-z\d]))(?:"
     + "|".join(f"(?P<{name}>{words(name.upper()).pattern})" for name in ("no_secret", *_KINDS))
     + r")(?:(?<![a-z\d])|(?![a-z\d]|[@#$%!*-][a-z\d])|(?<=pin|cvv|cvc|otp)(?=#?\d{3,8}\b))",
     re.ASCII,
 )
-_ASKS, _ASKS_BEHIND, _WARNS = words("ASKS"), words("ASKS_BEHIND"), words("WARNS")
-_ASKS_OTHER, _ASKS_ANYTHING = words("ASKS_OTHER"), words("ASKS_ANYTHING")
+_ASKS, _ASKS_BEHIND, _ASKS_OTHER = map(words, ("ASKS", "ASKS_BEHIND", "ASKS_OTHER"))
 _LACKS, _LACKS_BEHIND = words("LACKS"), words("LACKS_BEHIND")
 _MASKED_CVV = re.compile(r"(?<!\*)\*{3,4}(?![*\d])")
 
@@ -42,7 +41,7 @@ class Name(NamedTuple):
     end: int
     kind: Kind
     vague: bool  # As "the code" and "log in" are.
-    is_lacking: bool  # Forgotten or never received, so what stands near it is rather a device.
+    is_lacking: bool  # Forgotten, not received or not wanted, so a value near it is another's.
 
     @property
     def is_login(self) -> bool:
@@ -69,7 +68,15 @@ def names_in(text: str) -> list[Name]:
 
 def _is_lacking(name: re.Match[str]) -> bool:
     text, (start, end) = name.string, name.span()
-    return bool(_LACKS.search(text, max(0, start - 32), start) or _LACKS_BEHIND.match(text, end))
+    return bool(_LACKS.search(text, max(0, start - 48), start) or _LACKS_BEHIND.match(text, end))
+
+
+def without(names: list[Name], text: str) -> str:
+    """The text with its names blanked, so that none is read as a value or as another label."""
+    letters = list(text.replace(WITHHELD, "\0" * len(WITHHELD)))
+    for name in names:
+        letters[name.start : name.end] = "\0" * (name.end - name.start)
+    return "".join(letters)
 
 
 def follow(topic: Topic | None, turn: str, role: str) -> Topic | None:
@@ -79,11 +86,13 @@ def follow(topic: Topic | None, turn: str, role: str) -> Topic | None:
     is_given = WITHHELD in turn or (kind is Kind.CVV and bool(_MASKED_CVV.search(turn)))
     if not (topic or names or is_given):
         return None
-    asks_other = role != "user" and bool(_ASKS_OTHER.search(turn))
-    if role != "user" and (asked := [name for name in names if _is_asked(turn, name, role)]):
-        return Topic(_kind(asked), asked=True, given=is_given, among_others=asks_other)
-    if asks_other or (role != "user" and _ASKS_ANYTHING.search(turn)):
-        return None
+    if role != "user":
+        asked = [name for name in names if not name.is_lacking and _is_asked(turn, name, role)]
+        other = max((ask.end() for ask in _ASKS_OTHER.finditer(without(names, turn))), default=0)
+        if asked and other <= asked[-1].start:  # What is asked for last is what gets answered.
+            return Topic(_kind(asked), asked=True, given=is_given, among_others=bool(other))
+        if other:
+            return None
     if is_given:
         return Topic(kind, given=True)
     is_named = any(not name.vague for name in names)
@@ -97,12 +106,9 @@ def _kind(names: list[Name]) -> Kind:
 
 
 def _is_asked(turn: str, name: Name, role: str) -> bool:
-    lead = turn[max(0, name.start - WINDOW) : name.start]
-    if _WARNS.search(lead) or WITHHELD in turn[name.end : name.end + WINDOW]:
-        return False
     is_heading = not role and name.end == len(turn) and name.start < 16  # A memory's subject.
     is_brief = name.start < 16 or not turn.startswith("?", name.end)  # "Forgot your password?"
-    return bool(
+    return WITHHELD not in turn[name.end : name.end + WINDOW] and bool(
         (is_heading and not name.vague)
         or _ASKS.search(turn, max(0, name.start - WINDOW), name.start)
         or (is_brief and _ASKS_BEHIND.match(turn, name.end))

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from language.patterns import pattern
 from language.secrets.spans import WITHHELD, Kind, Span
 from language.secrets.tokens import Looks, looks, span_of, tokens_in
-from language.secrets.topic import WINDOW, Name, Topic, words
+from language.secrets.topic import WINDOW, Name, Topic, without, words
 
 LINK = words("LINK").pattern
 _ANY_LINK = f"{LINK}|{words('LOOSE_LINK').pattern}"
@@ -18,15 +18,14 @@ _DIRECT = re.compile(rf"[\"']?(?:{_ANY_LINK})?[\s:=,，.#>\"'“‘「『(（*`-
 _OWN_VALUE = re.compile(rf"{_DIRECT.pattern}(?:\0|\*{{3}}|[!-~]{{0,32}}\d)", re.ASCII)
 _AND = re.compile(rf"[\s,，]{{0,3}}(?:{pattern('long_numbers', 'LIST').pattern})? ?")
 _LINK_BACK = re.compile(rf"[\"'”」]?(?:{words('LINK_BACK').pattern})", re.ASCII)
-_LEADS, _TYPED, _ECHOES, _VERDICT = map(words, ("LEADS", "TYPED", "ECHOES", "VERDICT"))
-_OTHER_BEFORE, _OTHER_BEHIND = words("OTHER_BEFORE"), words("OTHER_BEHIND")
+_LEADS, _TYPED, _VERDICT, _COUNTED = map(words, ("LEADS", "TYPED", "VERDICT", "COUNTED"))
+_OTHER_BEFORE, _OTHER_BEHIND, _LABEL = map(words, ("OTHER_BEFORE", "OTHER_BEHIND", "LABEL"))
 _LOGS_IN_WITH = words("LOGS_IN_WITH")
 
 _SENTENCE_END = re.compile(r"[.?!]\s|[。？！\n]")
 _PAUSE = re.compile(r"[,.;!?，。；！？\n]")
 _CLAUSE_END = re.compile(rf" ?(?:$|{_PAUSE.pattern})")
-_CLAUSE_START = re.compile(r"(?:^|[,.!] |[，。！])$")
-_BLANK = "\0"
+_CITED = re.compile(f"{_CLAUSE_END.pattern}|{_VERDICT.pattern}", re.ASCII)
 _BRIEF = 48  # Characters of a turn that is an answer and little else.
 _NEAR = 8  # Characters between a name and a value that need not be understood.
 
@@ -41,7 +40,7 @@ def find_values(
     said: str, text: str, names: list[Name], topic: Topic | None, role: str, earlier: Sequence[str]
 ) -> Iterator[Span]:
     """`text` is what was `said`, folded. The `earlier` turns are folded and masked."""
-    bare = _without(names, text)
+    bare = without(names, text)
     answers: list[tuple[Looks, Span]] = []
     last = None  # The latest value that has a name.
     is_answered = WITHHELD in text  # Masking again must find nothing more.
@@ -77,6 +76,7 @@ def _named(
 ) -> Name | None:
     """The name in this turn that a token is the value of."""
     lead = text[max(0, start - 24) : start]
+    is_labelled = (before or behind) and _LABEL.search(lead)
     for name in before:
         if start - name.end > WINDOW or not (fit := looks(token, name.kind)):
             continue
@@ -85,7 +85,10 @@ def _named(
             is_plain = len(token) > 3 and gap.strip() not in (",", "，", ".")
             if is_plain or not _OTHER_BEHIND.match(text, end):
                 return name
-        if name.is_login:  # What follows it may be a user's name.
+        is_near = len(gap) < _NEAR and not (name.vague or _PAUSE.search(gap))
+        if is_labelled and not is_near and span_of(token, start, end, name.kind).start == start:
+            needed = Looks.UNMISTAKABLE
+        elif name.is_login:  # What follows it may be a user's name.
             needed = Looks.LIKELY if _LOGS_IN_WITH.search(lead) else Looks.UNMISTAKABLE
         elif name.vague:
             is_led = token.isdigit() and (_DIRECT.fullmatch(gap) or _LEADS.search(lead))
@@ -97,7 +100,6 @@ def _named(
         elif is_answered:
             needed = Looks.UNMISTAKABLE if _SENTENCE_END.search(gap) else Looks.LIKELY
         else:  # The name still waits for its value.
-            is_near = len(gap) < _NEAR and not _PAUSE.search(gap)
             is_last = name.kind is not Kind.PASSWORD and _CLAUSE_END.match(text, end)
             is_close = is_near or (is_last and not _SENTENCE_END.search(gap))
             needed = Looks.POSSIBLE if token.isdigit() and is_close else Looks.LIKELY
@@ -109,10 +111,11 @@ def _named(
         if _LINK_BACK.fullmatch(text, end, name.start) or _TYPED.search(lead):
             is_sure = not name.vague or (token.isdigit() and not name.is_login)
             needed = Looks.POSSIBLE if is_sure else Looks.LIKELY
-        elif name.is_login or name.is_lacking or _OWN_VALUE.match(text, name.end):
+        elif is_labelled or name.is_login or name.is_lacking or _OWN_VALUE.match(text, name.end):
             needed = Looks.UNMISTAKABLE
-        else:
-            needed = Looks.LIKELY
+        else:  # What opens talk of a password is more often a device or a user's name.
+            is_cited = name.kind is not Kind.PASSWORD or _CITED.match(text, end)
+            needed = Looks.LIKELY if is_cited else Looks.UNMISTAKABLE
         if fit >= needed and not is_something_else(text, start, end):
             return name
     return None
@@ -120,7 +123,7 @@ def _named(
 
 def _is_another(last: Span, token: str, text: str, start: int, end: int) -> bool:
     """Whether a token goes on with a list of secrets, as backup codes are given."""
-    is_alike = len(token) == last.end - last.start and looks(token, last.kind)
+    is_alike = abs(last.end - last.start - len(token)) < 2 and looks(token, last.kind)
     is_next = is_alike and _AND.fullmatch(text, last.end, start)
     return bool(is_next) and not is_something_else(text, start, end)
 
@@ -135,10 +138,13 @@ def _expected(token: str, text: str, start: int, end: int, topic: Topic, role: s
     lead = text[max(0, start - 24) : start]
     is_fresh = topic.given and topic.age < 2
     is_led, is_last = bool(_LEADS.search(lead)), bool(_CLAUSE_END.match(text, end))
-    if is_fresh and (_ECHOES.search(lead) or _VERDICT.match(text, end)):
+    if is_fresh and (_TYPED.search(lead) or _VERDICT.match(text, end)):
         return fit
-    if role == "assistant":  # It puts a word before any number of its own.
-        is_taken = fit >= Looks.LIKELY or (is_fresh and bool(_CLAUSE_START.search(lead)))
+    is_free = not _LABEL.search(lead)
+    if is_fresh and role != "user":  # An echo, unless it counts something.
+        is_taken = fit >= Looks.LIKELY or (is_free and not _COUNTED.match(text, end))
+    elif role == "assistant" or not (is_free or topic.asked):
+        is_taken = fit >= (Looks.LIKELY if is_free else Looks.UNMISTAKABLE)
     elif topic.asked:
         is_taken = fit >= Looks.LIKELY or len(text) < _BRIEF or is_last or is_led
     elif token.isdigit() and (role or fit < Looks.LIKELY):  # Unasked, as likely an order's.
@@ -147,12 +153,3 @@ def _expected(token: str, text: str, start: int, end: int, topic: Topic, role: s
     else:
         is_taken = fit >= Looks.LIKELY
     return fit if is_taken else Looks.UNLIKE
-
-
-def _without(names: list[Name], text: str) -> str:
-    """The text with its names blanked, so that none is read as a value or as another label."""
-    pieces, done = [], 0
-    for name in names:
-        pieces += [text[done : name.start], _BLANK * (name.end - name.start)]
-        done = name.end
-    return ("".join(pieces) + text[done:]).replace(WITHHELD, _BLANK * len(WITHHELD))
