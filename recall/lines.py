@@ -19,7 +19,7 @@ from conversations.turns import Turn
 from language.short_answers import question_answered
 from language.statements import is_bare
 from language.tokens import clip, count_tokens
-from language.words import content_words, has_digit
+from language.words import content_words
 from memory.models import Speaker
 from memory.records import MemoryRecord
 from memory.wording import Wording
@@ -124,7 +124,7 @@ def lines_of_turn(turn: Turn, text: str) -> list[Line]:
             later=turn.followed_by,
         )
         for piece in pieces
-        if not marked or piece in marked or len(content_words(piece)) > 1 or has_digit(piece)
+        if not marked or piece in marked or content_words(piece)
     ]
 
 

@@ -11,7 +11,7 @@ from conversations.turns import Turn
 from language.folding import fold
 from language.grammar import FORGETTING, OF_RECORDS, REPORTED, is_question
 from language.redactor import clauses_of
-from language.statements import both_ends
+from language.statements import both_ends, sentences
 from language.words import stems_of
 from search.embedding import EmbeddingUnavailable, embedder
 from search.embedding.kinds import by_words, judge
@@ -37,9 +37,13 @@ class Passage:
 
     @property
     def gist(self) -> list[str]:
-        """The private clauses or, if there are none, all that say something."""
+        """The private clauses or, if there are none, the sentence that comes closest."""
         private = [clause for clause, score in self.clauses.items() if score > PRIVATE]
-        return private or [each for each in self.clauses if not is_question(each)]
+        if private or not self.clauses:
+            return private
+        closest = max(self.clauses, key=self.clauses.__getitem__)
+        sentence = next((each for each in sentences(self.turn.text) if closest in each), closest)
+        return [each for each in self.clauses if each in sentence and not is_question(each)]
 
     @property
     def rest(self) -> list[str]:

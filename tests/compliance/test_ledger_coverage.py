@@ -29,6 +29,7 @@ EXCUSED = {
     "memory.joining._merge_memories": "`link_ids` writes the line.",
     "memory.parting.part_memories": "`unlink_id` writes the line.",
     "compliance.retention.apply_batch": "Bookkeeping.",
+    "compliance.traces.untrace_rows": "`undo_import` writes the line.",
     "compliance.undoing._remove_if_empty": "`undo_import` writes the line.",
     "compliance.undoing._remove_memories": "`undo_import` writes the line.",
     "compliance.undoing._remove_messages": "`undo_import` writes the line.",

@@ -29,6 +29,7 @@ GLOBAL = {
     "axes.AccessFailureLog": "Unused: it is switched off.",
     "axes.AccessLog": "Unused: it is switched off.",
     "contenttypes.ContentType": "Django's list of models.",
+    "staff.SentForm": "Keyed hashes of the forms that accounts have sent.",
     "sessions.Session": "Staff sign-ins.",
 }
 

@@ -17,22 +17,22 @@ from staff.pages import url_of
 from tenants.audit import OPERATOR
 
 QUERIES = {
-    "": 33,
-    "work/": 26,
-    "memories/": 7,
-    "customers/": 6,
-    "conversations/": 7,
-    "conflicts/": 7,
-    "triples/": 7,
-    "documents/": 6,
-    "requests/": 6,
-    "holds/": 6,
-    "receipts/": 5,
-    "audit/": 6,
-    "keys/": 6,
-    "members/": 7,
-    "a customer": 25,
-    "a transcript": 14,
+    "": 35,
+    "work/": 28,
+    "memories/": 9,
+    "customers/": 8,
+    "conversations/": 9,
+    "conflicts/": 9,
+    "triples/": 9,
+    "documents/": 8,
+    "requests/": 8,
+    "holds/": 8,
+    "receipts/": 7,
+    "audit/": 8,
+    "keys/": 8,
+    "members/": 9,
+    "a customer": 27,
+    "a transcript": 16,
 }
 
 
