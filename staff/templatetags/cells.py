@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -24,6 +25,9 @@ from staff.site import site
 from staff.wording import WORDS
 from tenants.audit import SYSTEM
 from tenants.models import EndUser
+
+if TYPE_CHECKING:  # Every command loads the template tags, and this would load the tokenizer.
+    from recall.lines import Line
 
 register = template.Library()
 register.filter("url", url_of)

@@ -31,7 +31,7 @@ QUERIES = {
     "audit/": 8,
     "keys/": 8,
     "members/": 9,
-    "a customer": 27,
+    "a customer": 28,
     "a transcript": 16,
 }
 
