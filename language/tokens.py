@@ -3,8 +3,6 @@
 from functools import cache
 from typing import Any
 
-from bpe_openai import _bindings
-
 CLIPPED = " […clipped]"
 
 
@@ -41,6 +39,8 @@ def _fits(text: str, budget: int) -> bool:
 
 @cache
 def tokenizer() -> Any:
+    from bpe_openai import _bindings  # Slow to import, and most commands count nothing.
+
     # tiktoken would download its tables. This package bundles them, and its Rust tokenizer, unlike
     # the wrapper around it, has no length limit and reads "<|endoftext|>" as plain text.
     return _bindings.tokenizer_for_encoding("o200k_base")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -19,15 +18,13 @@ from django_stubs_ext import StrOrPromise
 from compliance.models import DeletionRequest, PersonRecord, Stage
 from conversations.models import Message, Session
 from memory.models import Memory, Status
+from recall.lines import Line
 from staff.pages import url_of
 from staff.reasons import in_translation
 from staff.site import site
 from staff.wording import WORDS
 from tenants.audit import SYSTEM
 from tenants.models import EndUser
-
-if TYPE_CHECKING:  # Every command loads the template tags, and this would load the tokenizer.
-    from recall.lines import Line
 
 register = template.Library()
 register.filter("url", url_of)
@@ -129,18 +126,18 @@ def source(message: Message) -> str:
 
 def sources_of(shown: Iterable[object]) -> dict[UUID, str]:
     """For `source_in`: the address of each message that one of these lines quotes."""
-    lines = (line for line in shown if not isinstance(line, str) and not line.memory)
+    lines = (line for line in shown if isinstance(line, Line) and not line.memory)
     ids = [line.message_id for line in lines if line.message_id]
     return {m.id: source(m) for m in Message.objects.filter(id__in=ids).only("session", "position")}
 
 
 @register.filter
-def source_in(line: "Line", sources: Mapping[UUID | None, str]) -> str:
+def source_in(line: Line, sources: Mapping[UUID | None, str]) -> str:
     return url_of(Memory(line.memory.id)) if line.memory else sources.get(line.message_id, "")
 
 
 @register.filter
-def speaker(line: "Line") -> str:
+def speaker(line: Line) -> str:
     name, promised, _how = line.name.partition(" promised")
     said_by = in_words(line.role) + name
     return _("%(speaker)s promised") % {"speaker": said_by} if promised else said_by
