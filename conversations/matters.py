@@ -125,9 +125,12 @@ def _takes_back(earlier: Said, later: Said) -> bool:
     if earlier.session_id != later.session_id or later.position - earlier.position > NEXT:
         return False
     before, after = fold(earlier.text), fold(later.text)
-    denies = is_negative(after) and not set(keywords(before)).isdisjoint(keywords(after))
-    another_day = WHEN.search(before) and WHEN.search(after)
-    return bool(CHANGE.search(after) or HESITATION.search(after) or denies or another_day)
+    if CHANGE.search(after) or HESITATION.search(after):
+        return True
+    shares_a_word = not set(keywords(before)).isdisjoint(keywords(after))
+    denies = shares_a_word and is_negative(after) and not is_negative(before)
+    another_day = bool(WHEN.search(before) and WHEN.search(after))
+    return (denies or another_day) and not names_another(after, references(before))
 
 
 def _announces_change(text: str) -> bool:

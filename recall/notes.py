@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from conversations.turns import MESSAGE_OVERHEAD
-from language.folding import has_chinese
+from language.figures import WHEN
+from language.folding import fold, has_chinese
 from language.tokens import count_tokens
 from language.words import content_words, has_digit
 from memory.models import Status
@@ -200,8 +201,11 @@ def _without(text: str, told: Sequence[str]) -> str:
     rest = f" {GAP} ".join(
         part.strip(" ,，").lstrip(".。") for part in parts if content_words(part)
     )
-    words = len(content_words(rest))  # A Chinese word counts as two.
-    return rest if words > (3 if has_chinese(rest) else 1) or has_digit(rest) else ""
+    fewest = 4 if has_chinese(rest) else 2  # A Chinese word counts as two.
+    says_something = (
+        len(content_words(rest)) >= fewest or has_digit(rest) or WHEN.search(fold(rest))
+    )
+    return rest if says_something else ""
 
 
 def _needs(section: Section, line: Line | str) -> dict[object, int]:

@@ -33,6 +33,7 @@ TOKENS_A_FACT = 18  # With its date and speaker. Most take more.
 MOST_FACTS = 300
 # Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
 OPEN_TASK, FACT = 0.02, 0.03
+ASKED_FOR = 2  # More than any line of the timeline has.
 
 _OWN = (
     f"SELECT id FROM memory_memory WHERE end_user_id = %(end_user)s::uuid AND ({IS_ACTIVE}) IS TRUE"
@@ -100,7 +101,7 @@ class Profile:
             Wanted(
                 Section.FACTS,
                 [line_of_memory(each)],
-                value=1 + (each.type == MemoryType.FACT),
+                value=ASKED_FOR + (each.type == MemoryType.FACT),
                 follows=POSSIBLY,
             )
             for each in self.facts

@@ -22,10 +22,20 @@ class Known:
     memories: dict[UUID, MemoryRecord] = field(default_factory=dict)
     turns: dict[UUID, Turn] = field(default_factory=dict)
 
+    def add(self, items: Iterable[object]) -> None:
+        for item in items:
+            if isinstance(item, MemoryRecord):
+                self.memories[item.id] = item
+            elif isinstance(item, Turn):
+                self.turns[item.id] = item
+
     def after(self, line: Line, follows: float) -> list[Line]:
         """What corrects or contradicts a line, and the later words that are at least so likely."""
-        memories = filter(None, map(self.memories.get, line.rivals))
-        found = [line_of_memory(memory) for memory in memories]
+        memories = list(filter(None, map(self.memories.get, line.rivals)))
+        # A message's line says its own memories already, so it is their rivals that it needs.
+        theirs = (id for memory in memories if memory.id in line.states for id in memory.rivals)
+        memories += list(filter(None, map(self.memories.get, theirs)))
+        found = list(map(line_of_memory, memories))
         for turn in filter(None, map(self.turns.get, _likely(line.later, follows))):
             if said := excerpts.of_sequel(turn):
                 found += lines_of_turn(turn, said)
@@ -45,8 +55,7 @@ class Known:
         for _ in range(ROUNDS):
             memories = reader.memories(memory_ids - self.memories.keys())
             turns = reader.messages(turn_ids - self.turns.keys())
-            self.memories |= {id: each for id, each in memories.items() if passes(each)}
-            self.turns |= {id: each for id, each in turns.items() if passes(each)}
+            self.add(filter(passes, [*memories.values(), *turns.values()]))
             reached: list[MemoryRecord | Turn] = [
                 *filter(None, map(self.memories.get, memory_ids)),
                 *filter(None, map(self.turns.get, turn_ids)),

@@ -1,6 +1,6 @@
 """Gathering what a context could be made of: the profile, and what bears on the query."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from conversations.reading import Reader
 from conversations.turns import Turn
@@ -9,7 +9,7 @@ from memory.records import MemoryRecord
 from recall.context.packing import PROFILE_SHARE, Material
 from recall.context.request import ContextRequest
 from recall.context.searching import Searched
-from recall.context.timeline import timeline
+from recall.context.timeline import timeline, worth_reading
 from recall.lines import line_of_memory, quoted
 from recall.notes import Section, Wanted, lines_in
 from recall.profile import read_profile
@@ -34,39 +34,21 @@ def gather(
     passes = _filter(asked, searched)
 
     profile = profile.narrowed(passes, apart_from=asked.session_id)
-    results = load([] if searched.is_small_talk else searched.hits, reader)
+    results = load(worth_reading(searched, asked), reader)
     found = timeline(results, searched, asked)
+    found += _passages(results, always=asked.recall == "always")
     chains = [quoted(path.render()) for path in paths if not reader.unwanted.cover(path.render())]
-    passages = [
-        r
-        for r in results
-        if r.hit.source == Source.DOCUMENTS and (r.hit.relevant or asked.recall == "always")
-    ]
-    best = max((each.hit.score for each in results), default=0)
-    found += (
-        _passage(each, PASSAGE * (each.hit.score / best) ** 2) for each in passages[:MAX_PASSAGES]
-    )
     found += (Wanted(Section.PATHS, [chain], value=CHAIN) for chain in chains)
 
     corrections = reader.memories({id for turn in turns for id in turn.corrections})
     corrections = {id: each for id, each in corrections.items() if passes(each)}
-    items = [
-        *profile.memories,
-        *profile.openings,
-        *corrections.values(),
-        *(r.item for r in results),
-    ]
-    known = Known(
-        {each.id: each for each in items if isinstance(each, MemoryRecord)},
-        {each.id: each for each in items if isinstance(each, Turn)},
-    )
+    known = Known()
+    known.add([*profile.memories, *profile.openings, *corrections.values()])
+    known.add(result.item for result in results)
     standing = profile.standing_lines()
     beyond = profile.other_lines()
     if searched.asks_what_is_known:
-        found = [
-            *profile.portrait(),
-            *(each._replace(value=min(each.value, 0.9)) for each in found),
-        ]
+        found += profile.portrait()
     corrected = [
         Wanted(Section.STANDING if m.is_standing else Section.TIMELINE, [line_of_memory(m)])
         for m in corrections.values()
@@ -98,9 +80,12 @@ def _filter(asked: ContextRequest, searched: Searched) -> Callable[[MemoryRecord
     return passes
 
 
-def _passage(result: Result, value: float) -> Wanted:
-    chunk = result.item
-    place = chunk["section"] or (chunk["page"] and f"page {chunk['page']}")
-    name = quoted(" > ".join(filter(None, (chunk["title"], place))))
-    line = f"{name} (version {chunk['version']}): {quoted(chunk['content'])}"
-    return Wanted(Section.DOCUMENTS, [line], result, value)
+def _passages(results: Sequence[Result], *, always: bool) -> Iterator[Wanted]:
+    found = [r for r in results if r.hit.source == Source.DOCUMENTS and (always or r.hit.relevant)]
+    for result in found[:MAX_PASSAGES]:
+        chunk = result.item
+        place = chunk["section"] or (chunk["page"] and f"page {chunk['page']}")
+        name = quoted(" > ".join(filter(None, (chunk["title"], place))))
+        line = f"{name} (version {chunk['version']}): {quoted(chunk['content'])}"
+        value = PASSAGE * (result.hit.score / results[0].hit.score) ** 2
+        yield Wanted(Section.DOCUMENTS, [line], result, value)

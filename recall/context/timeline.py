@@ -16,15 +16,25 @@ from recall.context.searching import Searched
 from recall.lines import LIKELY, Line, line_of_memory, lines_of_turn
 from recall.notes import Section, Wanted
 from recall.results import Result
+from search.retrieval import Hit
 
 LEAST = 0.008  # A line with less chance of being needed is left out, whatever the budget.
-TRIFLING, LEAST_TRIFLING = 0.15, 3  # Words worth so little need so many times that.
+TRIFLING, LEAST_FOR_TRIFLES = 0.15, 0.024  # Words that are worth so little need a better chance.
 RISK = 0.015  # The chance that a line is both needed and overtaken, above which its sequel is told.
 USUAL_TOKENS, OVERHEAD = 24, 16  # Of a line. A longer one must be likelier, to have the same claim.
 TOOL_TOKENS = 150
 
 Told = tuple[Sequence[Line], float]  # With their chance of being needed.
 NOTHING: Told = (), 0
+
+
+def worth_reading(searched: Searched, asked: ContextRequest) -> list[Hit]:
+    """The hits that may earn a place, whatever their words turn out to be."""
+    if searched.is_small_talk:
+        return []
+    chance_of, best_form = chance_among(searched.hits), form_of(remembered=True)
+    least = _least(searched, asked)
+    return [hit for hit in searched.hits if hit.relevant or chance_of(hit, best_form) >= least]
 
 
 def timeline(results: Sequence[Result], searched: Searched, asked: ContextRequest) -> list[Wanted]:
@@ -37,14 +47,11 @@ def timeline(results: Sequence[Result], searched: Searched, asked: ContextReques
         and each.content != searched.text
         and not names_another(each.hit.text, codes)
     ]
-    wants_all = asked.recall == "always" or searched.asks_what_is_known
-    if not (wants_all or any(each.hit.relevant for each in results)):
+    if _least(searched, asked) and not any(each.hit.relevant for each in results):
         return []
 
     found: dict[str, Wanted] = {}
-    teller = _Teller(
-        results, searched.text, asked.limit, least=0 if asked.recall == "always" else LEAST
-    )
+    teller = _Teller(results, searched, asked)
     for result in results:
         lines, chance = teller.tell(result)
         if lines:
@@ -55,13 +62,20 @@ def timeline(results: Sequence[Result], searched: Searched, asked: ContextReques
     return sorted(found.values(), key=lambda each: -each.value)
 
 
+def _least(searched: Searched, asked: ContextRequest) -> float:
+    return 0 if asked.recall == "always" or searched.asks_what_is_known else LEAST
+
+
 class _Teller:
     """Turns results into lines, best first, so that each message is told once."""
 
-    def __init__(self, results: Sequence[Result], query: str, limit: int, *, least: float) -> None:
-        self.least, self.memories_left = least, limit
+    def __init__(
+        self, results: Sequence[Result], searched: Searched, asked: ContextRequest
+    ) -> None:
+        self.least, self.always = _least(searched, asked), asked.recall == "always"
+        self.memories_left = asked.limit
         self.chance_of = chance_among([each.hit for each in results])
-        self.wanted = frozenset(keywords(query))
+        self.wanted = frozenset(keywords(searched.text))
         self.found = {each.item.id: each for each in results if isinstance(each.item, Turn)}
         turns = [each.item for each in self.found.values()]
         self.texts = {(turn.session_id, turn.position): turn.text for turn in turns}
@@ -69,9 +83,6 @@ class _Teller:
         self.done: set[UUID | None] = set()
 
     def tell(self, result: Result) -> Told:
-        at_most = self.chance_of(result.hit, form_of(remembered=True))
-        if at_most < self.least and not result.hit.relevant:
-            return NOTHING
         if isinstance(result.item, Turn):
             return self._message(result, result)
         line = line_of_memory(result.item, result.excerpt)
@@ -110,7 +121,7 @@ class _Teller:
             idle=1 - said.worth, asks=said.asks, remembered=bool(turn.quotes), bot=not is_person
         )
         chance = max(self.chance_of(each.hit, form) for each in (result, found_by))
-        needed = self.least * LEAST_TRIFLING if said.worth < TRIFLING else self.least
+        needed = LEAST_FOR_TRIFLES if said.worth < TRIFLING and not self.always else self.least
         if not said.text or chance < needed:
             return NOTHING
         return lines_of_turn(turn, said.text), chance

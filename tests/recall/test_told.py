@@ -517,3 +517,12 @@ def test_second_thoughts_are_told_after_the_first(bot, chat, old, new, query):
     chat(old, from_bot("OK."), new, from_bot("OK."), days_ago=5)
 
     assert new[-7:] in told(bot, query).partition(old[-7:])[2]
+
+
+def test_a_message_comes_with_the_record_that_contradicts_it(bot, chat, settle):
+    chat("My budget is 200 euros.", days_ago=9)
+    remember(bot, "My budget is 350 euros.", type="event")
+    settle()
+
+    reply = context(bot, "My budget was 200?", sources=["messages"])
+    assert "350" in reply["notes"]
