@@ -74,8 +74,8 @@ def _reactions(session: Session, passages: Sequence[Passage]) -> Iterator[tuple[
     reader = Reader(session.end_user_id)
     for session_id, position in said.values_list("session_id", "position"):
         for turn in reader.turns(session_id, position, position + 1):
-            said = sentences(both_ends(turn.text)) if turn.role == "assistant" else []
-            yield from ((turn.id, each.strip()) for each in said if _is_reaction(each))
+            reply = sentences(both_ends(turn.text)) if turn.role == "assistant" else []
+            yield from ((turn.id, each.strip()) for each in reply if _is_reaction(each))
 
 
 def _is_reaction(sentence: str) -> bool:
