@@ -233,8 +233,9 @@ def test_the_example_agent_remembers_and_searches(server, upstream):
     assert "ZQ-9" in upstream.asked("chat")[-1].body["messages"][-1]["content"]
 
 
-def test_every_snippet_in_the_bot_guide_runs(server, upstream, live, tmp_path):
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs/bots.md").read_text(), re.S | re.M)
+@pytest.mark.parametrize("guide", ["docs/bots.md", "docs/bots.zh.md"])
+def test_every_snippet_in_the_bot_guide_runs(server, upstream, live, tmp_path, guide):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / guide).read_text(), re.S | re.M)
     program = "\n".join(code for language, code in blocks if language == "python")
     (cases,) = [code for language, code in blocks if language != "python"]
     (file := tmp_path / "chats.json").write_text(cases)
