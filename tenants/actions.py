@@ -17,8 +17,9 @@ from tenants.scope import current_tenant
 SHOWN = 8  # Characters of a key's random part: enough to tell keys apart.
 PREFIX_LENGTH = len("jide_") + SHOWN
 LIMITS = ["requests_per_second", "monthly_tokens"]  # Only the operator changes these.
-# The settings whose older values would store, destroy or open what the tenant has decided not to.
+# The settings whose older values would store, destroy, open or spend what it was decided not to.
 GUARDS = [
+    *LIMITS,
     *("mask_cards_and_ids", "mask_contacts", "auto_approve_deletions", "require_second_factor"),
     *(field.name for field in RetentionPolicy._meta.fields),
 ]

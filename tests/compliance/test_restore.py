@@ -172,6 +172,16 @@ def test_what_was_done_after_the_backup_stands(action, account, ledger_file):
     assert ledger_file.read_text() == written
 
 
+def test_the_operators_limits_outlive_a_restore(tenant):
+    limits = {"monthly_tokens": 5000, "requests_per_second": 20}
+    with then_restored():
+        change_settings(**limits, **BY)
+
+    run("replay_erasures")
+
+    assert Tenant.objects.values(*limits).get(id=tenant.id) == limits
+
+
 def test_a_line_from_before_the_backup_is_not_replayed(account):
     member = members.add_member(account(), Role.VIEWER, **BY)
     members.change_role(member, Role.COMPLIANCE, **BY)
