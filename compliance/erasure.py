@@ -19,12 +19,12 @@ from tenants.audit import SYSTEM
 from tenants.background import enqueue
 from tenants.locks import try_lock
 from tenants.models import AuditEvent, EndUser, ErasureMark, LinkedId, allow_log_deletion
+from tenants.people import PARTINGS
 from tenants.removal import delete_rows
 
 logger = logging.getLogger(__name__)
 
 TASK = "compliance.tasks.finish_erasure"
-PARTINGS = ("person.unlinked", "link.undone")  # What the two sides of an undone link get.
 
 
 class Unfinished(Exception):
@@ -92,7 +92,8 @@ def _clear_stores(request: DeletionRequest) -> dict[str, object]:
     """Remove the vectors, and read both stores back. Returns the checks that the receipt states."""
     assert request.end_user_id
     # A link moves vectors, and what they leave behind is filed under the owner that they had.
-    owners = {request.end_user_id, *map(UUID, request.linked.values())}
+    # The last owner comes first: clearing one who shares their partition takes theirs uncounted.
+    owners = list(dict.fromkeys([request.end_user_id, *map(UUID, request.linked.values())]))
     try:
         erased = [erase_vectors(owner) for owner in owners]
         if AuditEvent.objects.filter(end_user_id__in=owners, action__in=PARTINGS).exists():

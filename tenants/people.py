@@ -18,6 +18,7 @@ from tenants.scope import current_tenant
 
 Erased = TypeVar("Erased")
 
+PARTINGS = ("person.unlinked", "link.undone")  # What the two sides of an undone link get.
 _STAND_IN = re.compile("unknown-([0-9a-f]{64})")
 
 

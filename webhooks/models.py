@@ -14,6 +14,7 @@ EVENTS = [
     *("memory.created", "memory.revised", "memory.superseded", "memory.completed"),
     *("memory.expired", "memory.archived", "memory.restored", "memory.deleted", "memory.purged"),
     *("words.forgotten", "session.deleted", "import.undone"),  # These take memories with them.
+    *("person.linked", "person.unlinked", "link.undone"),  # These merge and move them.
     *("conflict.flagged", "conflict.settled", "conflict.dismissed"),
     *("deletion.filed", "deletion.approved", "deletion.rejected", "deletion.extended"),
     "erasure.completed",

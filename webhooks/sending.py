@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from tenants.addresses import AddressRefused
 from tenants.dialling import within
-from tenants.models import EndUser
+from tenants.models import AuditEvent, EndUser
+from tenants.people import PARTINGS, is_stand_in
 from webhooks.models import Delivery, Webhook
 
 SECRET_LOST = (
@@ -47,17 +48,25 @@ def send(client: httpx2.Client, webhook: Webhook, delivery: Delivery) -> str:
 
 
 def _body(delivery: Delivery) -> str:
-    # The caller's id is looked up now and never stored, so an erasure leaves none to send.
-    key = delivery.end_user_id
-    rows = EndUser.objects.all()  # A link may have made them one with another row.
-    customer = key and (rows.filter(id=key).first() or rows.filter(linked_ids=key).first())
     data = {
         "id": str(delivery.object_id),
         "tenant_id": str(delivery.tenant_id),
-        "user_id": customer.external_id if customer else None,
+        "user_id": _user_id(delivery),
     }
     timestamp = delivery.created_at.isoformat()
     return json.dumps({"type": delivery.event, "timestamp": timestamp, "data": data})
+
+
+def _user_id(delivery: Delivery) -> str | None:
+    """Looked up now and never stored, so an erasure leaves none to send."""
+    if (key := delivery.end_user_id) is None:
+        return None
+    since = AuditEvent.objects.filter(end_user_id=key, created_at__gt=delivery.created_at)
+    if since.filter(action__in=PARTINGS).exists():
+        return None  # It may be about either of those who were one customer then.
+    rows = EndUser.objects.all()  # A link may have made them one with another row.
+    customer = rows.filter(id=key).first() or rows.filter(linked_ids=key).first()
+    return customer.external_id if customer and not is_stand_in(customer.external_id) else None
 
 
 def _distrusted(error: BaseException | None) -> bool:

@@ -9,9 +9,11 @@ from django.utils import timezone
 from staff.wording import ACTIONS
 from tenants import lanes
 from tenants.audit import OPERATOR
-from tenants.models import Role
+from tenants.models import EndUser, Role
+from tenants.people import person_hash, stand_in
 from tenants.scope import tenant_scope
 from tests.compliance.people import in_thread, someone_waits_for_a_lock, tables_holding
+from tests.compliance.test_links import link, unlink
 from tests.conftest import Api
 from tests.support.calls import close, fault, memories, ok, remember
 from tests.support.live import eventually
@@ -73,6 +75,50 @@ def test_an_erasure_is_told_by_its_request_and_leaves_no_id_to_send(
     last = receiver.events()[-1]
     assert (last["type"], last["data"]["id"]) == ("erasure.completed", request["id"])
     assert [event["data"]["user_id"] for event in receiver.events()] == [None] * 3
+
+
+def told(receiver):
+    return [(event["type"], event["data"]["user_id"]) for event in receiver.events()]
+
+
+def test_a_link_and_its_undoing_are_told_since_they_merge_and_move_memories(
+    subscribe, bot, admin, settle
+):
+    receiver = subscribe("memory.created", "person.linked", "person.unlinked", "link.undone")
+    remember(bot, "Likes tea", "visitor")
+    ok(link(bot))
+    settle()
+    ok(unlink(admin))
+    settle()
+
+    assert told(receiver) == [
+        ("memory.created", "mei"),
+        ("person.linked", "mei"),
+        ("person.unlinked", "visitor"),
+        ("link.undone", "mei"),
+    ]
+
+
+@pytest.mark.parametrize("asker", ["visitor", "mei"])
+def test_what_is_sent_after_a_link_was_undone_does_not_name_the_wrong_person(
+    asker, subscribe, bot, admin, settle
+):
+    receiver = subscribe("deletion.filed")
+    ok(link(bot))
+    ok(bot.post("deletion-requests", {"user_id": asker}), 201)
+    ok(unlink(admin))
+    settle()
+
+    assert told(receiver) == [("deletion.filed", None)]
+
+
+def test_someone_whom_only_the_ledger_knows_is_not_named_by_their_hash(subscribe, bot, settle):
+    receiver = subscribe("memory.created")
+    remember(bot, "Likes tea")
+    EndUser.objects.update(external_id=stand_in(person_hash("mei")))
+    settle()
+
+    assert told(receiver) == [("memory.created", None)]
 
 
 def test_a_delivery_is_owed_in_the_changes_transaction_for_no_further_query(subscribe, bot):
