@@ -32,9 +32,10 @@ def file_request(
     received_at: datetime | None = None,
     due_at: datetime | None = None,
 ) -> tuple[DeletionRequest, bool]:
-    """File a request, and say whether it is new: a person has one open request at a time.
+    """File a request, and say whether it is new: an id has one open request at a time.
 
     Someone unknown gets one too, since they are owed an answer and their data may yet arrive.
+    So does each linked id, or undoing the link would leave one who asked with no request.
     """
     regime, received_at = regime or current_tenant().regime, received_at or timezone.now()
     _check_dates(regime, received_at, due_at)
@@ -43,7 +44,7 @@ def file_request(
     end_user_id = _end_user_id(user_id)
     # An erasure under way does not cover what a customer has said since coming back.
     covering = WAITING if end_user_id else (*WAITING, Stage.ERASING)
-    if earlier := DeletionRequest.objects.filter(of_person(person), status__in=covering).first():
+    if earlier := DeletionRequest.objects.filter(person_hash=person, status__in=covering).first():
         return earlier, False
 
     request = DeletionRequest.objects.create(

@@ -76,9 +76,9 @@ def _merge(session: Session, other: Session) -> None:
 
 
 def _split(session: Session, other_id: UUID) -> None:
-    """The row stays with whoever spoke first."""
+    """The row stays with whoever's words arrived first, as it would in any backup that has it."""
     log = _log(session)
-    session.end_user_id = log[0].end_user_id
+    session.end_user_id = session.messages.earliest("received_at", "position").end_user_id
     session.save(update_fields=["end_user"])
     leaving = [said for said in log if said.end_user_id != session.end_user_id]
     other = Session.objects.create(

@@ -1,6 +1,7 @@
 """Export, holds, erasure and the ledger cover each of a customer's ids."""
 
 import json
+from uuid import UUID
 
 import pytest
 from django.core.management import CommandError
@@ -11,6 +12,7 @@ from compliance.actions import approve_request, file_request, place_hold
 from compliance.linking import link_ids, unlink_id
 from compliance.models import DeletionRequest
 from conversations.deletion.actions import delete_memory, delete_session
+from conversations.log import append_messages
 from conversations.models import Message, Session
 from memory.models import Memory
 from search import milvus
@@ -75,6 +77,17 @@ def test_an_erasure_by_either_id_leaves_nothing_of_both(by, erase, bot, officer,
     assert memories(bot, MEI) == []
 
 
+def test_a_receipt_counts_the_vectors_of_one_whose_ids_share_a_partition(erase, bot, settle):
+    remember(bot, "Likes tea", MEI)
+    key = named(MEI).get().id.int
+    for number in range(1, 9):
+        visitor = EndUser.objects.create(id=UUID(int=key ^ number << 64), external_id=f"v{number}")
+        link_ids(visitor.external_id, into=MEI, actor=OPERATOR)
+    settle()
+
+    assert erase(MEI)["receipt"]["counts"]["vectors"] == 1
+
+
 @pytest.mark.parametrize("by", IDS)
 def test_an_erasure_just_after_an_undoing_takes_the_vectors_left_behind(by, settle):
     populate(VISITOR, "QZ-9083"), populate(MEI, "QZ-9084")
@@ -98,6 +111,30 @@ def test_one_erasure_answers_the_requests_of_both_ids(file, bot, officer, settle
 
     assert [ok(officer.get(path))["status"] for path in paths] == ["completed"] * 2
     assert tables_holding(MEI) == set()
+
+
+def test_each_id_that_asked_to_be_erased_still_has_its_request_when_their_link_is_undone(
+    bot, officer
+):
+    join()
+    filed = [ok(bot.post("deletion-requests", {"user_id": each}), 201)["id"] for each in IDS]
+    unlink_id(VISITOR, actor=OPERATOR)
+
+    listed = [ok(officer.get("deletion-requests", user_id=each))["results"] for each in IDS]
+    assert [request["id"] for [request] in listed] == filed
+
+
+def test_two_requests_that_waited_for_a_hold_are_answered_by_one_erasure(file, officer, settle):
+    populate(MEI), join()
+    hold = ok(officer.post("holds", {"user_id": MEI, "reason": "Case 12"}), 201)
+    paths = [file(user_id) for user_id in IDS]
+    assert [ok(officer.post(f"{path}/approve"))["status"] for path in paths] == ["held"] * 2
+
+    ok(officer.post(f"holds/{hold['id']}/release"))
+    settle()
+
+    assert [ok(officer.get(path))["receipt"]["counts"]["sessions"] for path in paths] == [1, 1]
+    assert not EndUser.objects.exists()
 
 
 def test_an_export_by_either_id_has_all_of_it(admin):
@@ -278,3 +315,16 @@ def test_a_restore_deletes_again_the_rows_that_an_undoing_made():
 
     assert Session.objects.get().end_user.external_id == VISITOR
     assert Memory.objects.get(content="Likes tea").end_user.external_id == VISITOR
+
+
+def test_a_restore_deletes_the_right_half_of_a_session_whose_first_words_arrived_last(tenant):
+    append_messages(MEI, "chat-1", [said("My locker is KX-4471.", 1)])
+    with then_restored():
+        append_messages(VISITOR, "chat-1", [said("Hello.", 2)])
+        join()
+        unlink_id(VISITOR, actor=OPERATOR)
+        delete_session(named(MEI).get().sessions.get(), actor=OPERATOR)
+
+    run("replay_erasures")
+
+    assert tables_holding("KX-4471") == set()
