@@ -47,6 +47,11 @@ class Peer:
             connection.execute("ANALYZE")
         return seconds
 
+    def drop_index(self) -> None:
+        """With it, pgvector finds 40 rows and only then looks whose they are, which leaves few."""
+        with psycopg.connect(self._address) as connection:
+            connection.execute("DROP INDEX mem0_hnsw_idx")
+
     def search(self, user: str, query: str, limit: int) -> tuple[list[str], float]:
         started = time.perf_counter()
         found = self._memory.search(query, filters={"user_id": user}, top_k=limit)["results"]

@@ -40,6 +40,10 @@ class Mem0:
         ]
         return self._call("ingest", sessions)
 
+    def search_exactly(self) -> None:
+        """From now on. Only so does it find enough to fill a budget."""
+        self._call("drop_index")
+
     def search(self, user: int, query: str, limit: int) -> tuple[list[str], float]:
         """The ids of the messages found, and the seconds that it took."""
         return tuple(self._call("search", str(user), query, limit))

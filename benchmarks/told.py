@@ -40,6 +40,7 @@ def _scored(
     numbered, lines = _numbered(customers)
     with peer.running() if bench.with_peer else nullcontext() as mem0:
         if mem0:
+            mem0.search_exactly()
             mem0.ingest(numbered)
         hits = cache(lambda user, query: mem0.search(user, query, HITS)[0])
 

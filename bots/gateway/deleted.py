@@ -14,14 +14,13 @@ from django.db.models import Max
 from rest_framework.serializers import ValidationError
 
 from bots.gateway.alignment import Key, is_alike, last_questions_start
-from compliance.erasure import PARTINGS
 from conversations.models import Message, Session
 from conversations.rewording import reworded
 from conversations.turns import Body, text_of
 from language.redactor import Redactor
 from tenants.api.fields import Time
 from tenants.models import AuditEvent
-from tenants.people import ids_of
+from tenants.people import PARTINGS, ids_of
 
 ERASURE, DELETION, PURGE = "person.erased", "session.deleted", "session.purged"
 REDACTIONS = {"memory.deleted", "words.forgotten"}

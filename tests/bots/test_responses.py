@@ -102,6 +102,23 @@ def test_a_previous_id_alone_names_the_customer_and_session(bot, model):
     assert Session.objects.get().last_position == 4
 
 
+def test_a_previous_id_goes_on_under_the_linked_id_that_asked(bot, admin, model):
+    def ask(words, **fields):
+        return bot.post("responses", {"input": words, **fields})
+
+    visitors = ok(ask("hi", user="visitor", session_id="chat-1"))["id"]
+    ok(bot.post("customers/link", {"user_id": "visitor", "into": "mei"}))
+    ok(ask("My locker is KX-4471", previous_response_id=visitors))
+    meis = ok(ask("Hello again", user="mei", session_id="chat-1"))["id"]
+    ok(admin.post("customers/unlink", {"user_id": "visitor"}))
+
+    assert "KX-4471" in str(ok(bot.get("messages", user_id="visitor", session_id="chat-1")))
+    ask("Which locker?", previous_response_id=meis)
+    assert "Which locker?" not in str(
+        ok(bot.get("messages", user_id="visitor", session_id="chat-1"))
+    )
+
+
 def test_a_previous_id_opens_nobody_elses_session_and_none_that_is_gone(bot, model, other_tenant):
     def refused(api, response_id, **fields):
         fault = ok(respond(api, "And?", previous_response_id=response_id, **fields), 400)["error"]

@@ -49,9 +49,9 @@ def translate(whose: Whose, asked: dict[str, Any]) -> tuple[Whose, dict[str, Any
 def _continued(whose: Whose, response_id: str) -> tuple[Whose, list[Body]]:
     """That response's session, and its reply as a history, by which a retry is known."""
     place = Place.of(response_id)
-    if not (place and (session := place.session(whose.user_id))):
+    session = place and place.session(whose.user_id)
+    if not (place and session and (user_id := whose.user_id or place.asked_under(session))):
         raise invalid("previous_response_id", NOT_STORED, "previous_response_not_found")
-    user_id = whose.user_id or session.end_user.external_id
     whose = replace(whose, user_id=user_id, session_id=session.external_id)
     reply = place.reply(session) if whose.store else None
     return whose, [reply] if reply else []
