@@ -32,7 +32,7 @@ TELLS, ASKS, NEITHER = range(3)  # How well a message serves as a recap.
 TOKENS_A_FACT = 18  # With its date and speaker. Most take more.
 MOST_FACTS = 300
 # Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
-OPEN_TASK, FACT = 0.02, 0.03
+RULE, OPEN_TASK, FACT, PREFERENCE = 0.04, 0.02, 0.03, 0.07
 ASKED_FOR = 2  # More than any line of the timeline has.
 
 _OWN = (
@@ -92,7 +92,8 @@ class Profile:
 
     def standing_lines(self) -> list[Wanted]:
         return [
-            Wanted(Section.STANDING, [line_of_memory(m)], follows=POSSIBLY) for m in self.standing
+            Wanted(Section.STANDING, [line_of_memory(m)], value=RULE, follows=POSSIBLY)
+            for m in self.standing
         ]
 
     def portrait(self) -> list[Wanted]:
@@ -116,13 +117,15 @@ class Profile:
                 for m in self.tasks
             ),
             *(
-                Wanted(
-                    Section.FACTS, [line_of_memory(m)], value=FACT * m.importance, follows=POSSIBLY
-                )
+                Wanted(Section.FACTS, [line_of_memory(m)], value=_claim(m), follows=POSSIBLY)
                 for m in self.facts
             ),
             *(Wanted(Section.RECENT, _recap(list(turns))) for _, turns in chats),
         ]
+
+
+def _claim(memory: MemoryRecord) -> float:
+    return memory.importance * (PREFERENCE if memory.type == MemoryType.PREFERENCE else FACT)
 
 
 def _recap(opening: list[Turn]) -> list[Line]:

@@ -1,6 +1,6 @@
 """How likely a message is to be what a query needs.
 
-The weights are a logistic regression's, fitted on the labelled sets of docs/benchmarks.md.
+The weights are a logistic regression's, fitted and then tuned on the sets of docs/benchmarks.md.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,11 +8,11 @@ from math import exp, log
 
 from search.retrieval import Hit
 
-BIAS = -2.95
+BIAS = -2.5
 BEHIND_BEST = 2.0  # For the logarithm of its total as a share of the best hit's.
 OWN, AROUND = 1.7, 1.0  # For its own words, and for those of its neighbours and its chat.
 BEST_MEANING = -1.6  # Some queries are close to everything, which makes closeness worth less.
-IDLE, ASKS, REMEMBERED, BOT = -1.7, -1.2, 0.6, -0.8
+IDLE, ASKS, REMEMBERED, BOT = -2.6, -1.2, 0.6, -0.8
 
 
 def chance_among(hits: Sequence[Hit]) -> Callable[[Hit, float], float]:

@@ -105,8 +105,8 @@ def _fill(
         _add(notes, material.profile, limit)
     _add(notes, material.strong, limit)
     if not strong_only:
-        rest = sorted([*material.found, *material.profile], key=lambda each: -each.value)
-        _add(notes, [*rest, *material.standing], limit)
+        rest = [*material.found, *material.standing, *material.profile]
+        _add(notes, sorted(rest, key=lambda each: -each.value), limit)
 
 
 def _profile_first(material: Material, budget: int) -> int:
