@@ -82,7 +82,7 @@ class FilteredList(ChangeList):
         """One pass finds both the page and the count, where the stock list would search twice."""
         number = max(1, number_in(request, "p"))
         self.most_counted = (number - 1) * self.list_per_page + COUNT_AHEAD
-        ids = list(self.queryset.values_list("pk", flat=True)[: self.most_counted + 1])
+        ids = self.model_admin.first_ids(self.queryset, self.most_counted + 1)
         # Past the end, as when an action has emptied the last page, this gives the last one left.
         self.page = Paginator(ids, self.list_per_page).get_page(number)
         rows = self.apply_select_related(self.root_queryset).in_bulk(self.page.object_list)
@@ -115,6 +115,9 @@ class ListAdmin(ModelAdmin):
 
     def get_buttons(self, request: StaffRequest) -> Sequence[Button]:
         return self.buttons
+
+    def first_ids(self, rows: QuerySet[Any], count: int) -> list[Any]:
+        return list(rows.values_list("pk", flat=True)[:count])
 
     def get_list_display(self, request: StaffRequest) -> list[Any]:
         return [*self.list_display, *(self.admin_columns if request.staff.is_admin else ())]

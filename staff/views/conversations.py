@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce, Least
+from django.db.models.functions import Least
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -23,7 +23,7 @@ def with_own_times(sessions: QuerySet[Session]) -> QuerySet[Any]:
     said = Message.objects.filter(session=OuterRef("pk")).values("created_at")
     return sessions.annotate(
         started_at=Least(Subquery(said.order_by("position")[:1]), "created_at"),
-        last_said_at=Coalesce(Subquery(said.order_by("-position")[:1]), "last_message_at"),
+        last_said_at=Least(Subquery(said.order_by("-position")[:1]), "last_message_at"),
     )
 
 
@@ -31,7 +31,6 @@ def with_own_times(sessions: QuerySet[Session]) -> QuerySet[Any]:
 class Conversations(ListAdmin):
     empty = _("No conversations yet. Connect a bot with an API key, or import past ones.")
     filters = CustomerFilters
-    ordering = ["-last_message_at"]
     list_select_related = ["end_user"]
     list_display = [
         column(_("conversation"), str, "external_id"),
@@ -43,7 +42,14 @@ class Conversations(ListAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return with_own_times(super().get_queryset(request))
+        return with_own_times(super().get_queryset(request)).order_by("-last_said_at")
+
+    def first_ids(self, rows: QuerySet[Any], count: int) -> list[Any]:
+        """Only arrival has an index. Nothing arrives before it is said, so that bounds the sort."""
+        latest = rows.order_by("-last_message_at").values_list("last_said_at", flat=True)[:count]
+        if not latest:
+            return []
+        return super().first_ids(rows.filter(last_message_at__gte=min(latest)), count)
 
 
 @site.page("conversations/<uuid:id>/", "conversations_session_change", MEMBERS)

@@ -21,7 +21,7 @@ QUERIES = {
     "work/": 28,
     "memories/": 9,
     "customers/": 8,
-    "conversations/": 9,
+    "conversations/": 10,
     "conflicts/": 9,
     "triples/": 9,
     "documents/": 8,
