@@ -11,6 +11,7 @@ from imports.columns import Columns
 from imports.mapping import OTHERS, SKIP, match_roles
 from imports.records import Options, Table, headings_of, quoted
 from memory.models import MemoryType
+from staff.customer_ids import customer_with, nobody_has
 
 SHOWN_VALUES = 3
 SHOWN_ROLES = 20
@@ -51,6 +52,14 @@ class Choice(NamedTuple):
     value: str
     options: list[tuple[str, StrOrPromise]]
     hint: StrOrPromise = ""
+
+    @property
+    def is_customer_id(self) -> bool:
+        return self.name == "value-user_id"
+
+    def warning(self) -> str:
+        is_unknown = self.is_customer_id and self.value and not customer_with(self.value)
+        return nobody_has(self.value) if is_unknown else ""
 
 
 def chosen_in(query: QueryDict, columns: Columns) -> dict[str, Any]:

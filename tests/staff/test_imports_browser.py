@@ -56,3 +56,18 @@ def test_a_chat_export_is_mapped_imported_and_undone_on_a_phone(browse, sign_in)
     page.get_by_role("button", name="Undo the import").click()
     expect(page.locator("#history")).to_contain_text("Undone", timeout=PATIENCE)
     assert not Message.objects.exists()
+
+
+def test_the_one_id_for_every_row_is_suggested_and_questioned(browse, sign_in, mei):
+    page = browse(sign_in().user)
+    outcome = choose(page, "content\nLikes tea")
+    box = outcome.locator("[name=value-user_id]")
+
+    box.fill("Mei", timeout=PATIENCE)
+    expect(outcome.locator("datalist option")).to_have_attribute("value", "mei")
+    box.blur()
+    expect(outcome).to_contain_text("Did you mean: mei?", timeout=PATIENCE)
+
+    box.fill("mei")
+    box.blur()
+    expect(outcome).not_to_contain_text("No customer has this id.", timeout=PATIENCE)
