@@ -12,7 +12,7 @@ from compliance.models import UNFINISHED, DeletionRequest
 from conversations.models import FailedBatch, Session
 from memory.models import Conflict
 from search.models import Entry, OutboxRow
-from webhooks.models import Delivery
+from webhooks.models import Delivery, Webhook
 
 MOST_COUNTED = 99
 
@@ -70,6 +70,7 @@ def count_waiting() -> Counter[str]:
     waiting: list[tuple[str, QuerySet[Any]]] = [
         ("memory_conflict_changelist", open_conflicts()),
         ("compliance_deletionrequest_changelist", overdue_requests()),
+        ("webhooks_webhook_changelist", Webhook.objects.filter(failures__gt=0)),
         *(("failed_work", trouble.rows()) for trouble in TROUBLES),
     ]
     first, *rest = (

@@ -5,11 +5,12 @@ from operator import attrgetter
 from typing import Any
 
 from django.contrib.admin import display
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from staff.pages import url_of
-from staff.templatetags.cells import link_to, owner, when
+from staff.templatetags.cells import owner, when
 
 Column = Callable[[Any], Any]
 
@@ -28,9 +29,15 @@ def time_column(heading: StrOrPromise, attribute: str) -> Column:
     return column(heading, when, attribute)
 
 
+def link_column(label: StrOrPromise, address: Callable[[Any], str]) -> Column:
+    """Its label stays in one piece, however much room the other columns want."""
+    whole = '<a class="link nowrap" href="{}">{}</a>'
+    return column("", lambda row: format_html(whole, address(row), label))
+
+
 def page_column(label: StrOrPromise, page: str) -> Column:
     """A link in each row to a page that acts on it."""
-    return column("", lambda row: link_to(url_of(row, page), label))
+    return link_column(label, lambda row: url_of(row, page))
 
 
 CUSTOMER = column(_("customer"), owner, "end_user")

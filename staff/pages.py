@@ -1,6 +1,5 @@
 """What the admin's pages are built from. `site.page` gives one its address and its roles."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -158,8 +157,7 @@ class FormPage(Page, FormView):
         return ()
 
     def seen(self) -> str:
-        """Sent back with the form, to tell whether what was quoted is still what is acted on."""
-        return hashlib.sha256("\0".join(map(str, self.quoted())).encode()).hexdigest()
+        return stale.seen(self.quoted())
 
     def losses(self) -> Losses:
         """What else would be destroyed."""
@@ -185,8 +183,9 @@ class FormPage(Page, FormView):
 
     def report(self, message: StrOrPromise, url: str) -> HttpResponse:
         """Like `done`, unless the action found nothing to do."""
-        if self.recorded:
-            return self.done(message, url)
+        return self.done(message, url) if self.recorded else self.unchanged(url)
+
+    def unchanged(self, url: str) -> HttpResponse:
         messages.info(self.request, str(_("Nothing was changed, since it was so already.")))
         return HttpResponseRedirect(url)
 

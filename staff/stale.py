@@ -1,5 +1,7 @@
 """A form carries the values that it was opened with, so that it cannot undo a later change."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django import forms
@@ -13,6 +15,11 @@ class Difference(NamedTuple):
     label: StrOrPromise
     before: str
     after: str
+
+
+def seen(quoted: Iterable[object]) -> str:
+    """Sent back with a form, to tell whether what it quoted is still what is acted on."""
+    return hashlib.sha256("\0".join(map(str, quoted)).encode()).hexdigest()
 
 
 def carry_initial(form: forms.BaseForm) -> None:

@@ -89,6 +89,7 @@ WORDS = ACTIONS | {
     "import_traces": _("Traces of imports"),
     "search_entries": _("Search entries"),
     "linked_ids": _("Linked ids"),
+    "links": _("Linked ids"),
     "vectors": _("Search vectors"),
     "deliveries": _("Deliveries"),
     "chunks": _("Passages"),

@@ -65,7 +65,7 @@ class Undo(FormPage):
     )
 
     def quoted(self) -> list[str]:
-        return [self.row.external_id]
+        return [f"{self.row.external_id} → {self.row.end_user.external_id}"]
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         return self.done(_("Done."), url_of(unlink_id(self.row.external_id, actor=self.actor)))

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from memory.models import Memory, MemoryType, Status
 from recall.search import Search, search
 from search.models import Source
+from staff import stale
 from staff.access import MEMBERS, StaffRequest
 from staff.columns import CUSTOMER, column, time_column
 from staff.fields import SearchField, optional_choice
@@ -63,19 +64,30 @@ class MemoryFilters(CustomerFilters):
         return rows.filter(Q(id__in=ids) | words).order_by(*([order] if ids else []), "-created_at")
 
 
+def _ask_first(
+    request: StaffRequest, rows: list[Memory], name: str, change: Change
+) -> HttpResponse | None:
+    """None once they have said yes to these memories as they now read."""
+    seen = stale.seen(sorted(f"{memory.id} {memory.content}" for memory in rows))
+    is_stale = request.POST.get("seen", seen) != seen
+    if "confirmed" in request.POST and not is_stale:
+        return None
+    context = {
+        "title": change.label,
+        "lead": change.effect,
+        "rows": rows,
+        "action": name,
+        "losses": of_memories(rows),
+        "seen": seen,
+        "is_stale": is_stale,
+    }
+    return render(request, "staff/memories_confirm.html", site.each_context(request) | context)
+
+
 def _in_bulk(name: str, change: Change) -> Any:
     def act(page: ListAdmin, request: StaffRequest, rows: QuerySet[Memory]) -> HttpResponse | None:
-        if change.destroys and "confirmed" not in request.POST:
-            context: dict[str, Any] = {
-                "title": change.label,
-                "lead": change.effect,
-                "rows": rows,
-                "action": name,
-            }
-            context["losses"] = of_memories(list(rows))
-            return render(
-                request, "staff/memories_confirm.html", site.each_context(request) | context
-            )
+        if change.destroys and (question := _ask_first(request, list(rows), name, change)):
+            return question
         done, refusals = 0, Counter[str]()
         for memory in rows.order_by("created_at"):
             try:

@@ -90,12 +90,14 @@ class RevokeTenantKey(TenantKeyPage):
 
     def get_form(self, form_class: Any = None) -> forms.BaseForm:
         form = super().get_form(form_class)
-        form.fields["key"] = KeyChoice(ApiKey.objects.filter(revoked_at=None), label=_("API key"))
+        # A colleague may have revoked the chosen one since, which is no fault of the form's.
+        keys = ApiKey.objects.all() if form.is_bound else ApiKey.objects.filter(revoked_at=None)
+        form.fields["key"] = KeyChoice(keys, label=_("API key"))
         return form
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         revoke_key(form.cleaned_data["key"], actor=self.actor)
-        return self.done(_("Done."), self.back_url())
+        return self.report(_("Done."), self.back_url())
 
 
 def _revoke(key: OperatorKey) -> str:
@@ -145,5 +147,7 @@ class RevokeOperatorKey(FormPage):
         return [f"{self.row.name} {self.row}".strip()]
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
-        revoke_operator_key(self.row, actor=self.actor)
+        revoke_operator_key(self.row, actor=self.actor)  # A repeat mends a missing ledger line.
+        if self.row.revoked_at:
+            return self.unchanged(self.back_url())
         return self.done(_("Done."), self.back_url())

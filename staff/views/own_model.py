@@ -72,6 +72,13 @@ class OwnModel(FormPage):
             "context_tokens": tenant.model_context_tokens,
         }
 
+    def get_form(self, form_class: Any = None) -> forms.BaseForm:
+        form = super().get_form(form_class)
+        if form.data.get("api_key"):  # If the form comes back, it comes without the key.
+            key = form.fields["api_key"]
+            key.required, key.help_text = True, _("The key was not saved. Enter it again.")
+        return form
+
     def buttons(self) -> list[Button]:
         remove = Button(_("Remove this model"), "model_remove", style="danger")
         return [remove] if current_tenant().has_own_model else []
@@ -85,8 +92,9 @@ class OwnModel(FormPage):
         }
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
-        set_model(actor=self.actor, **form.cleaned_data)
-        return self.done(_("Saved."), self.request.path)
+        if form.has_changed():
+            set_model(actor=self.actor, **form.cleaned_data)
+        return self.report(_("Saved."), self.request.path)
 
 
 @site.page("model/test/", "model_test", ADMINS)
@@ -117,9 +125,13 @@ class RemoveModel(FormPage):
     def details(self) -> dict[str, Any]:
         return {"parent": Button(OwnModel.title, "model")}
 
+    def quoted(self) -> list[str]:
+        tenant = current_tenant()
+        return [f"{tenant.model_name} · {tenant.model_base_url}"] if tenant.has_own_model else []
+
     def back_url(self) -> str:
         return reverse("admin:model")
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         remove_model(actor=self.actor)
-        return self.done(_("Done."), self.back_url())
+        return self.report(_("Done."), self.back_url())

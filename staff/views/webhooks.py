@@ -9,13 +9,13 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
-from staff.columns import column, page_column, time_column
+from staff.columns import column, link_column, page_column, time_column
 from staff.fields import optional_choice
 from staff.lists import Filters, ListAdmin, listing
 from staff.pages import Button, DeletePage, FormPage, url_of
 from staff.reasons import in_translation
 from staff.site import site
-from staff.templatetags.cells import badge, link_to, shorten, when
+from staff.templatetags.cells import badge, shorten, when
 from staff.wording import ACTIONS
 from tenants.addresses import MAX_URL
 from webhooks.actions import create_webhook, delete_webhook
@@ -35,8 +35,8 @@ def _health(webhook: Webhook) -> str:
     return badge(_("Failing"), "danger") if webhook.failures else badge(_("Active"), "success")
 
 
-def _deliveries(webhook: Webhook) -> str:
-    return link_to(f"{url_of(Delivery)}?webhook={webhook.id}", _("Deliveries"))
+def _events(names: list[str]) -> str:
+    return " · ".join(str(EVENT_WORDS[name]) for name in names)
 
 
 def _status(delivery: Delivery) -> str:
@@ -56,10 +56,10 @@ class Webhooks(ListAdmin):
     ordering = ["-created_at"]
     list_display = [
         column(_("address"), _address, "url"),
-        column(_("events"), ", ".join, "events"),
+        column(_("events"), _events, "events"),
         column(_("status"), _health),
         time_column(_("created"), "created_at"),
-        column("", _deliveries),
+        link_column(_("Deliveries"), lambda row: f"{url_of(Delivery)}?webhook={row.id}"),
         page_column(_("Delete"), "delete"),
     ]
 

@@ -111,6 +111,19 @@ def test_a_backdated_chat_is_shown_at_its_own_time(sign_in, say):
     assert [each.external_id for each in page.context["sessions"]] == ["today", "long-ago"]
 
 
+def test_conversations_are_listed_by_when_they_were_said(sign_in, say, monkeypatch):
+    monkeypatch.setattr("staff.lists.COUNT_AHEAD", 2)
+    monkeypatch.setattr("staff.lists.ListAdmin.list_per_page", 2)
+    for day in (5, 6, 4, 1, 3, 2):
+        said_at = datetime(2024, 3, day, tzinfo=UTC)
+        say("mei", str(day), {"role": "user", "content": "Hello", "created_at": said_at})
+    viewer = sign_in(Role.VIEWER)
+
+    pages = [listed(viewer, "/admin/conversations/", p=number) for number in (1, 2, 3)]
+
+    assert "".join(session.external_id for page in pages for session in page) == "654321"
+
+
 def test_a_customers_page_pins_finishes_and_says_that_something_was_forgotten(sign_in, say, mei):
     task, fact = remember("Send a refund", type="task"), remember("Drives a van")
     [message] = say("mei", "chat-1", "My locker is KX-4471.")
@@ -141,3 +154,12 @@ def test_a_failed_delivery_is_failed_work_and_says_why_in_chinese(sign_in, mei):
     assert counts_in_menu(admin) == {"Failed work": "1"}
     for url in ("/admin/work/", "/admin/deliveries/"):
         assert "接收方返回了 500。" in admin.get(url, headers=CHINESE).text
+
+
+def test_a_webhook_is_counted_from_its_first_failure_and_its_events_are_in_words(sign_in):
+    Webhook.objects.create(url="https://fine.test/", events=["memory.created"])
+    Webhook.objects.create(url="https://down.test/", events=["erasure.completed"], failures=1)
+    admin = sign_in()
+
+    assert counts_in_menu(admin) == {"Webhooks": "1"}
+    assert "完成删除" in words_of(admin.get("/admin/webhooks/", headers=CHINESE))

@@ -16,6 +16,7 @@ from tests.imports.test_mapping import EXPORT
 from tests.staff.test_browser import press, shows
 from tests.staff.test_isolation import PAGES, address, rows  # noqa: F401
 from tests.staff.test_pages import remember
+from webhooks.models import EVENTS, Webhook
 
 pytestmark = pytest.mark.slow
 PHONE = {"width": 390, "height": 800}
@@ -129,3 +130,18 @@ def test_a_receipt_prints_on_one_page(browse, sign_in, mei, settle, locale):
     page.goto(url_of(request, "receipt"))
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
+
+
+def test_a_long_webhook_squeezes_no_link_and_a_phone_shows_a_whole_key(browse, sign_in):
+    Webhook.objects.create(url="https://crm.test/" + "long" * 30, events=list(EVENTS))
+    page = browse(sign_in().user)
+    page.goto("/admin/webhooks/")
+    lines = "links => links.map((each) => each.getClientRects().length)"
+    assert page.locator("#result_list a").evaluate_all(lines) == [1, 1]
+
+    page.set_viewport_size(PHONE)
+    page.goto("/admin/keys/add/")
+    page.fill("[name=name]", "Website")
+    press(page, "Create a key")
+    fits = "box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight"
+    assert page.locator("#secret").evaluate(fits)

@@ -134,6 +134,19 @@ def test_a_memory_that_a_colleague_corrected_is_neither_overwritten_nor_deleted_
     assert Memory.objects.get(status=Status.ACTIVE).content == "Allergic to walnuts"
 
 
+def test_nor_is_it_deleted_unseen_in_bulk(sign_in):
+    memory, admin = remember("Allergic to peanuts"), sign_in()
+    asked = admin.post("/admin/memories/", {"action": "delete", "_selected_action": memory.id})
+    lifecycle.revise(memory, content="Allergic to walnuts", actor=OPERATOR)
+
+    refusal = admin.post("/admin/memories/", form_in(asked) | {"confirmed": ""})
+    assert 'id="stale"' in refusal.text and "Allergic to walnuts" in words_of(refusal)
+    assert Memory.objects.filter(id=memory.id).exists()
+
+    admin.post("/admin/memories/", form_in(refusal) | {"confirmed": ""})
+    assert not Memory.objects.exists()
+
+
 @pytest.mark.parametrize("content", ["One\ntwo\r\nthree\rfour", '"Quoted" & <b>', "行\u2028列\n"])
 def test_no_stored_text_or_time_makes_a_fresh_form_look_stale(sign_in, content):
     change_settings(time_zone="Asia/Kathmandu", actor=OPERATOR)

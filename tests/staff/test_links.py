@@ -1,6 +1,10 @@
 import pytest
 
+from compliance.linking import link_ids, unlink_id
+from staff.pages import url_of
+from tenants.audit import OPERATOR
 from tenants.models import EndUser, LinkedId, Role
+from tests.staff.forms import opened, words_of
 from tests.support.calls import memories, remember
 
 VISITOR = "<b>visitor</b>"
@@ -41,3 +45,15 @@ def test_staff_find_a_customer_by_a_linked_id(browser, sign_in):
     assert str(EndUser.objects.get().id) in viewer.get("/admin/customers/", {"q": VISITOR}).text
     assert "Likes tea" in viewer.get("/admin/memories/", {"customer": VISITOR}).text
     assert "/undo/" not in viewer.get("/admin/links/").text
+
+
+def test_an_old_tab_does_not_undo_a_later_link_to_someone_else(browser, bot):
+    undo = url_of(LinkedId.objects.get(external_id=VISITOR), "undo")
+    old = opened(browser, undo)
+    unlink_id(VISITOR, actor=OPERATOR)
+    link_ids(VISITOR, into="omar", actor=OPERATOR)
+
+    refusal = browser.post(undo, old)
+
+    assert 'id="stale"' in refusal.text and f"{VISITOR} → omar" in words_of(refusal)
+    assert memories(bot, "omar") == ["Likes tea"]

@@ -4,6 +4,8 @@ from conversations.models import ModelUsage
 from staff.pages import url_of
 from tenants.models import ApiKey, AuditEvent, OperatorKey, Role, Tenant
 from tenants.scope import tenant_scope
+from tests.staff.forms import said
+from tests.staff.test_forms import NOTHING
 from tests.support.calls import fault, ok
 from tests.support.operator import Holder
 
@@ -25,6 +27,8 @@ def test_the_operator_acts_on_the_tenant_in_the_address_and_not_on_their_own(
     assert operator.post(revoke, {"key": bot.key.id}).context["form"].errors
     with tenant_scope(other_tenant):
         operator.post(revoke, {"key": ApiKey.objects.get().id})
+        again = operator.post(revoke, {"key": ApiKey.objects.get().id}, follow=True)
+        assert said(again)[-1] == NOTHING
         assert AuditEvent.objects.filter(actor=f"staff:{operator.user}").count() == 3
     fault(theirs.get("usage"), 401)
 
@@ -39,6 +43,7 @@ def test_an_operator_key_is_made_and_revoked_and_the_list_says_by_whom(sign_in):
 
     fault(api.get("tenants"), 401)
     assert f"Revoked by {operator.user}" in listed and api.secret not in listed
+    assert said(operator.post(url_of(key, "revoke"), follow=True)) == [NOTHING]
 
 
 def test_usage_is_shown_by_month_to_the_tenant_and_to_the_operator(sign_in, tenant, other_tenant):

@@ -1,6 +1,10 @@
 """The pages of a tenant's own model and its webhooks."""
 
-from tenants.models import Tenant
+from tenants.audit import OPERATOR
+from tenants.models import AuditEvent, Tenant
+from tenants.own_model import set_model
+from tests.staff.forms import form_in, opened, said
+from tests.staff.test_forms import NOTHING
 from tests.support.calls import remember
 from tests.support.model import ScriptedModel, error
 from tests.support.outbound import OWN_KEY, Receiver
@@ -24,6 +28,32 @@ def test_an_admin_sets_tests_and_removes_a_model_and_never_sees_its_key(sign_in,
     own.will("extraction", error(401, OWN_KEY))
     assert "The test failed" in post("test/")
     assert "No model is in use" in post("remove/")
+
+
+def test_the_models_pages_report_only_what_happened(sign_in, serve, tenant):
+    browser, own = sign_in(), serve(ScriptedModel(tenant))
+    set_model(base_url=own.url, model="first", actor=OPERATOR)
+    same = {"base_url": own.url, "model": "first", "context_tokens": tenant.model_context_tokens}
+    assert said(browser.post("/admin/model/", same, follow=True)) == [NOTHING]
+    assert AuditEvent.objects.filter(action="model.set").count() == 1
+
+    old = opened(browser, "/admin/model/remove/")
+    set_model(base_url=own.url, model="second", actor=OPERATOR)
+    refusal = browser.post("/admin/model/remove/", old)
+    assert 'id="stale"' in refusal.text and "second" in refusal.text
+
+    assert said(browser.post("/admin/model/remove/", form_in(refusal), follow=True)) == ["Done."]
+    assert said(browser.post("/admin/model/remove/", follow=True)) == [NOTHING]
+
+
+def test_a_form_that_comes_back_without_the_typed_key_asks_for_it_again(sign_in):
+    browser, sent = sign_in(), {"base_url": "typo", "model": "own", "context_tokens": 8000}
+
+    keyless = browser.post("/admin/model/", sent)
+    refusal = browser.post("/admin/model/", sent | {"api_key": OWN_KEY})
+
+    assert "Enter it again." in refusal.text and "Enter it again." not in keyless.text
+    assert " required" in str(refusal.context["form"]["api_key"])
 
 
 def test_the_page_says_when_the_months_tokens_are_used_up(sign_in, model, tenant):

@@ -1,10 +1,16 @@
 """The audit trail and its file can be read by someone who has never seen Jide."""
 
 import csv
+import re
 from concurrent.futures import ThreadPoolExecutor
+
+from django.urls import reverse
+from django.utils import translation
 
 from compliance.actions import approve_request, file_request
 from memory import lifecycle
+from staff.events import details_of
+from staff.navigation import LABELS
 from tenants.actions import change_settings, create_key
 from tenants.audit import OPERATOR, Actor
 from tenants.models import AuditEvent, Role
@@ -70,3 +76,15 @@ def test_a_long_file_is_whole_although_it_is_read_outside_the_tenant(sign_in, me
     reply = sign_in(Role.COMPLIANCE).get("/admin/audit/export/", {"action": "memory.created"})
     with ThreadPoolExecutor(1) as apart:
         assert apart.submit(b"".join, reply).result().decode().count("Memory added,mei") == 5
+
+
+def test_every_list_that_is_audited_has_a_name_in_chinese(sign_in):
+    browser = sign_in(operator=True)
+    for name in LABELS:
+        browser.get(reverse(f"admin:{name}"))
+
+    events = AuditEvent.objects.filter(action="list.viewed")
+    with translation.override("zh-hans"):
+        details = {details_of(event) for event in events}
+
+    assert len(details) > 4 and not [each for each in details if re.search("[a-z]", each)]
