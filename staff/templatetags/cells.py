@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -127,9 +127,9 @@ def source(message: Message) -> str:
     return f"{url_of(Session(message.session_id))}?from={start}#message-{message.position}"
 
 
-def sources_of(shown: Iterable[object]) -> dict[UUID, str]:
+def sources_of(shown: Iterable["Line | dict[str, Any] | str"]) -> dict[UUID, str]:
     """For `source_in`: the address of each message that one of these lines quotes."""
-    lines = (line for line in shown if not isinstance(line, str) and not line.memory)
+    lines = (line for line in shown if not isinstance(line, dict | str) and not line.memory)
     ids = [line.message_id for line in lines if line.message_id]
     return {m.id: source(m) for m in Message.objects.filter(id__in=ids).only("session", "position")}
 
