@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from language.redactor import REMOVED, Redactor, has_old_value
+from language.redactor import REMOVED, Redactor, has_old_value, lacks, old_value
 from memory.models import MemoryType, Status
 from memory.models.status import status_now
 from memory.records import IS_ACTIVE, current_version_sql
@@ -66,6 +66,8 @@ class Retired:
     sources: list[dict[str, Any]]
 
     def clauses_in(self, text: str, *, cited: bool = False, answer: bool = False) -> list[str]:
+        if self._old_value and lacks(text, self._old_value):
+            return []  # As for nearly every text, and far quicker than comparing its clauses.
         found = self._redactor.found_in(text, cited=cited, answer=answer)
         return [c for c in found if has_old_value(c, text, old=self.content, new=self.successor)]
 
@@ -78,6 +80,10 @@ class Retired:
             and 0 < position - source["position"] <= ANSWER_MESSAGES
             for source in self.sources
         )
+
+    @cached_property
+    def _old_value(self) -> frozenset[str]:
+        return old_value(self.content, self.successor)
 
     @cached_property
     def _redactor(self) -> Redactor:

@@ -100,6 +100,16 @@ def has_old_value(clause: str, text: str, *, old: str, new: str) -> bool:
     return _has_most(_statement(clause).words, gone)
 
 
+def old_value(old: str, new: str) -> frozenset[str]:
+    """The words by which `has_old_value` knows it. A denial or an addition leaves none."""
+    gone = _statement(old).words - _statement(new).words
+    return _figures(gone) or gone
+
+
+def lacks(text: str, words: frozenset[str]) -> bool:
+    return words.isdisjoint(_statement(text).words)
+
+
 def clauses_of(text: str) -> list[str]:
     return [clause.strip() for clause in split(text, _BREAK)[::2] if clause.strip()]
 
