@@ -21,6 +21,7 @@ VERBATIM_SHARE = 0.2  # More than this would be mere truncation.
 RECALL_SHARE = 0.25  # What a long conversation leaves to the past.
 SHORTEST_EXCHANGE = 60  # Tokens. Below this, the last exchange does not give way to the past.
 STRONG = 0.1  # The least value for which a long conversation is condensed.
+ANSWERED = 1.0  # What the claims of all that was found add up to, when it holds one answer.
 SHORTEST_LINE = 4
 SLACK = 2  # Tokens for a summary's quotation marks and line breaks.
 
@@ -40,6 +41,13 @@ class Material:
     @property
     def strong(self) -> list[Wanted]:
         return [each for each in self.found if each.value >= STRONG]
+
+    @cached_property
+    def by_claim(self) -> list[Wanted]:
+        """The better the search has answered, the less a line that it did not find is needed."""
+        doubt = min(1, ANSWERED / max(sum(each.value for each in self.found), 1e-9)) ** 2
+        unfound = (e._replace(value=e.value * doubt) for e in (*self.standing, *self.profile))
+        return sorted([*self.found, *unfound], key=lambda each: -each.value)
 
     @cached_property
     def profile_tokens(self) -> int:
@@ -105,8 +113,7 @@ def _fill(
         _add(notes, material.profile, limit)
     _add(notes, material.strong, limit)
     if not strong_only:
-        rest = [*material.found, *material.standing, *material.profile]
-        _add(notes, sorted(rest, key=lambda each: -each.value), limit)
+        _add(notes, material.by_claim, limit)
 
 
 def _profile_first(material: Material, budget: int) -> int:
