@@ -7,10 +7,11 @@ list at once.
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 from uuid import UUID
+
+from django.utils.functional import cached_property
 
 from conversations.retired import Retired, fate, read_retired
 from conversations.rewording import marked, reworded
@@ -22,7 +23,7 @@ from language.words import content_words
 from memory.models import Memory, Status
 from memory.records import MemoryRecord, current_version_sql, read_memories
 from search.index import later_words_sql
-from tenants.scope import current_tenant, select
+from tenants.scope import current_tenant, select, sql_array
 
 ASKED_CHARACTERS = 500
 SHORT_ANSWER_TOKENS = 50
@@ -116,7 +117,7 @@ class Reader:
         return [self._turn(row, hearing) for row in rows if row.position > after]
 
     def messages(self, ids: Collection[UUID]) -> dict[UUID, Turn]:
-        return self.select("(SELECT %(ids)s::uuid[])", ids=list(ids)) if ids else {}
+        return self.select("(SELECT %(ids)s::uuid[])", ids=sql_array(ids)) if ids else {}
 
     def select(self, ids_sql: str, **params: Any) -> dict[UUID, Turn]:
         """The messages whose ids are in an SQL array, less those of which nothing is left."""

@@ -6,8 +6,12 @@ from contextlib import suppress
 
 from conversations.turns import REASONING, Body
 
+_PLAIN = {"role", "name", "content"}  # All that nearly every message has.
+
 
 def reworded(body: Body, change: Callable[[str], str]) -> Body:
+    if body.keys() <= _PLAIN and isinstance(content := body.get("content"), str):
+        return body | {"content": change(content)}
     rest = dict(body)
     for name in ("content", "refusal", *REASONING):
         if isinstance(text := body.get(name), str):

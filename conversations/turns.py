@@ -20,7 +20,7 @@ PROMPT_ROLES = ("system", "developer")
 REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Turn:
     """A message as bots and models may see it."""
 

@@ -34,7 +34,9 @@ class Topics:
         return list(self._words)
 
     def cover(self, text: str) -> bool:
-        said = set(keywords(text)) if self else set()
+        if not self._words:
+            return False
+        said = set(keywords(text))
         return any(words <= said for words in self._words.values())
 
     def cut_from(self, text: str, asked: str = "") -> str:

@@ -9,7 +9,7 @@ from uuid import UUID
 from memory.models import Memory, Status
 from memory.models.status import status_now
 from search.index import later_words_sql
-from tenants.scope import condition_sql, select
+from tenants.scope import condition_sql, select, sql_array
 
 STANDING_IMPORTANCE = 0.8  # From here up, a preference bears on every reply.
 MAX_SOURCES = 20
@@ -36,9 +36,7 @@ class MemoryRecord:
     speaker: str
     metadata: dict[str, Any]
     sources: list[dict[str, Any]]  # The latest first.
-    origin: (
-        dict[str, Any] | None
-    )  # The position, UTC offset and speaker's name of the first of those.
+    origin: dict[str, Any] | None  # The position, UTC offset and speaker's name of the first.
     created_at: datetime
     valid_from: datetime
     valid_until: datetime | None
@@ -116,7 +114,7 @@ _BY_ID = _MEMORIES.format(ids="(SELECT %(ids)s::uuid[])")
 
 def read_memories(ids: Collection[UUID]) -> dict[UUID, MemoryRecord]:
     """These memories, in the order given."""
-    found = select(MemoryRecord, _BY_ID, ids=list(ids)) if ids else []
+    found = select(MemoryRecord, _BY_ID, ids=sql_array(ids)) if ids else []
     return {memory.id: memory for memory in found}
 
 

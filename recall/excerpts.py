@@ -46,7 +46,7 @@ def of_person(turn: Turn, text: str, wanted: frozenset[str], stock: Collection[s
     """What tells something or shares a word with the query, and at least the best sentence."""
     said = _sentences(text)
     worth = {
-        each: (1 + each.worth) / 2 if _is_remembered(each, turn) else each.worth
+        each: (1 + each.worth) / 2 if turn.quotes and _is_remembered(each, turn) else each.worth
         for each in said
         if each.keywords and each.text.strip() not in stock
     }
@@ -115,6 +115,8 @@ def _is_remembered(sentence: Sentence, turn: Turn) -> bool:
 
 def _joined(said: Sequence[Sentence], kept: Sequence[Sentence]) -> str:
     """With a mark where something between them is left out."""
+    if len(kept) == len(said):
+        return "".join(each.text for each in said).strip()
     stretch = said[said.index(kept[0]) : len(said) - said[::-1].index(kept[-1])]
     runs = groupby(stretch, kept.__contains__)
     return "".join(

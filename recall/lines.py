@@ -4,14 +4,15 @@ Whatever anyone wrote is a JSON string within one line. So a customer's words ca
 or a section, and there is no closing tag for them to forge.
 """
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from json.encoder import encode_basestring
 from typing import TypedDict
 from uuid import UUID
+
+from django.utils.functional import cached_property
 
 from conversations.reading import on_speakers_clock
 from conversations.retired import fate
@@ -37,7 +38,7 @@ class _Speaker(TypedDict):
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Line:
     when: datetime
     role: str
@@ -77,7 +78,7 @@ class Line:
 
 
 def quoted(text: str) -> str:
-    return json.dumps(" ".join(clip(text, LINE_TOKENS).split()), ensure_ascii=False)
+    return encode_basestring(" ".join(clip(text, LINE_TOKENS).split()))
 
 
 def line_of_memory(memory: MemoryRecord, excerpt: str = "") -> Line:

@@ -31,12 +31,14 @@ class Known:
 
     def after(self, line: Line, follows: float) -> list[Line]:
         """What corrects or contradicts a line, and the later words that are at least so likely."""
+        if not (line.rivals or line.later):
+            return []
         memories = list(filter(None, map(self.memories.get, line.rivals)))
         # A message's line says its own memories already, so it is their rivals that it needs.
         theirs = (id for memory in memories if memory.id in line.states for id in memory.rivals)
         memories += list(filter(None, map(self.memories.get, theirs)))
         found = list(map(line_of_memory, memories))
-        for turn in filter(None, map(self.turns.get, _likely(line.later, follows))):
+        for turn in filter(None, map(self.turns.get, likely(line.later, follows))):
             if said := excerpts.of_sequel(turn):
                 found += lines_of_turn(turn, said)
         return found
@@ -51,7 +53,7 @@ class Known:
         memory_ids, turn_ids = set[UUID](), set[UUID]()
         for line, follows in lines:
             memory_ids.update(line.rivals, line.states if line.rivals else ())
-            turn_ids.update(_likely(line.later, follows))
+            turn_ids.update(likely(line.later, follows))
         for _ in range(ROUNDS):
             memories = reader.memories(memory_ids - self.memories.keys())
             turns = reader.messages(turn_ids - self.turns.keys())
@@ -61,10 +63,10 @@ class Known:
                 *filter(None, map(self.turns.get, turn_ids)),
             ]
             memory_ids = {id for each in reached for id in _rivals(each)}
-            turn_ids = {id for each in reached for id in _likely(each.followed_by, CHAINED)}
+            turn_ids = {id for each in reached for id in likely(each.followed_by, CHAINED)}
 
 
-def _likely(later: Mapping[str, float], least: float) -> list[UUID]:
+def likely(later: Mapping[str, float], least: float) -> list[UUID]:
     return [UUID(id) for id, chance in later.items() if chance >= least]
 
 

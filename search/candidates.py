@@ -18,7 +18,7 @@ from search.query import Query
 from search.ranking.evidence import ROW
 from search.ranking.signals import REACH
 from search.terms import Corpus
-from tenants.scope import current_tenant, select, select_values
+from tenants.scope import current_tenant, select, select_values, sql_array
 
 # A corpus's latest entries are always ranked, which for most customers is all of them.
 LATEST = 1000
@@ -117,10 +117,10 @@ class Candidates:
             "at": at,
             "since": query.since or "-infinity",
             "until": min(filter(None, (query.until, query.as_of)), default="infinity"),
-            "restricted": _array(only),
-            "only": _array(item_id for item_ids in only.values() for item_id in item_ids),
-            "owners": _array(corpus.owner for corpus in self.corpora),
-            "sources": _array(corpus.source for corpus in self.corpora),
+            "restricted": sql_array(only),
+            "only": sql_array(item_id for item_ids in only.values() for item_id in item_ids),
+            "owners": sql_array(corpus.owner for corpus in self.corpora),
+            "sources": sql_array(corpus.source for corpus in self.corpora),
         }
 
     def all_ids(self) -> list[int]:
@@ -138,14 +138,14 @@ class Candidates:
             return Postings(terms[number % len(terms)], _unpack(ids, _ID))
 
         hashes = [term for corpus in self.corpora for term in corpus.hashes(terms)]
-        return select(read, _POSTINGS, terms=_array(hashes), **self._params)
+        return select(read, _POSTINGS, terms=sql_array(hashes), **self._params)
 
     def with_neighbours(self, ids: Iterable[int]) -> np.ndarray:
-        return self._packed(_WITH_NEIGHBOURS, ROW, ids=_array(ids))
+        return self._packed(_WITH_NEIGHBOURS, ROW, ids=sql_array(ids))
 
     def pieces(self, ids: Iterable[int]) -> dict[int, Piece]:
         return {
-            piece.id: piece for piece in select(Piece, _PIECES, ids=_array(ids), **self._params)
+            piece.id: piece for piece in select(Piece, _PIECES, ids=sql_array(ids), **self._params)
         }
 
     def _packed(self, sql: str, dtype: np.dtype, **params: Any) -> np.ndarray:
@@ -167,11 +167,6 @@ def indexed_plans() -> Iterator[None]:
 
 def _unpack(packed: bytes, dtype: np.dtype) -> np.ndarray:
     return np.frombuffer(packed, dtype.newbyteorder(">")).astype(dtype)
-
-
-def _array(values: Iterable[int | UUID | str]) -> str:
-    """Ids or sources as an array's text, since psycopg adapts a list slowly, in Python."""
-    return "{" + ",".join(map(str, values)) + "}"
 
 
 def _corpora(query: Query) -> list[Corpus]:

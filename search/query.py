@@ -29,7 +29,7 @@ class Query:
         return any((self.as_of, self.since, self.until, self.only))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Hit:
     source: str
     item_id: UUID
@@ -46,9 +46,9 @@ class Hit:
         """The score before it was brought under 1."""
         return self.score / self.signals["base"]
 
-    def part(self, signal: str) -> float:
-        """What a signal gave to that total."""
-        return self.signals[signal] / self.signals["base"]
+    def part(self, *signals: str) -> float:
+        """What these signals gave to that total."""
+        return sum(map(self.signals.__getitem__, signals)) / self.signals["base"]
 
 
 @dataclass(frozen=True)

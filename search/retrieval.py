@@ -130,19 +130,14 @@ def _opinions(text: str, rows: np.ndarray, pool: list[Piece]) -> np.ndarray:
 
 
 def _hits(ranking: Ranking, limit: int, pieces: dict[int, Piece], words: Words) -> Iterator[Hit]:
-    signals = {name: parts[:limit].tolist() for name, parts in ranking.signals.items()}
-    for place, entry_id in enumerate(ranking.ids[:limit].tolist()):
+    columns = ranking.ids, ranking.previous, ranking.scores, ranking.relevant
+    rows = zip(*(c[:limit].tolist() for c in (*columns, *ranking.signals.values())), strict=True)
+    for entry_id, previous, score, relevant, *signals in rows:
         if piece := pieces.get(entry_id):
-            before = pieces.get(int(ranking.previous[place]), piece)
-            relevant = bool(ranking.relevant[place])
-            yield Hit(
-                source=piece.source,
-                item_id=piece.item_id,
-                text=piece.text,
-                score=float(ranking.scores[place]),
-                relevant=relevant and not _is_about_another(piece, before, words),
-                signals={name: parts[place] for name, parts in signals.items()},
-            )
+            if relevant and words.identifiers:
+                relevant = not _is_about_another(piece, pieces.get(previous, piece), words)
+            by_name = dict(zip(ranking.signals, signals, strict=True))
+            yield Hit(piece.source, piece.item_id, piece.text, score, relevant, by_name)
 
 
 def _is_about_another(piece: Piece, before: Piece, words: Words) -> bool:

@@ -1,8 +1,9 @@
 """No query starts outside a tenant: code enters one here, and reads it back from here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import UUID
 
 from django.db import connection
 from django.db.models import Model, Q
@@ -11,11 +12,15 @@ from django_scopes import ScopeError, get_scope, scope
 from psycopg.pq import Format
 from psycopg.rows import BaseRowFactory, kwargs_row, scalar_row
 from psycopg.sql import quote
+from psycopg.types.json import set_json_loads
+from pydantic_core import from_json
 
 if TYPE_CHECKING:
     from tenants.models import Tenant
 
 Row = TypeVar("Row")
+
+set_json_loads(from_json)  # A context reads hundreds of small values, and `json` is slow to start.
 
 
 @contextmanager
@@ -54,6 +59,11 @@ def _fetch(rows: BaseRowFactory[Any], sql: str, params: dict[str, Any]) -> list[
         cursor.cursor.row_factory = rows
         cursor.execute(sql, {**params, "tenant": current_tenant().id})
         return cursor.fetchall()
+
+
+def sql_array(values: Iterable[int | UUID | str]) -> str:
+    """Ids, or names of our own, as a parameter: psycopg adapts a list slowly, in Python."""
+    return "{" + ",".join(v.hex if isinstance(v, UUID) else str(v) for v in values) + "}"
 
 
 def condition_sql(model: type[Model], condition: Q) -> str:

@@ -24,8 +24,8 @@ def chance_among(hits: Sequence[Hit]) -> Callable[[Hit, float], float]:
         logit = (
             BIAS
             + BEHIND_BEST * log(hit.total / best)
-            + OWN * (hit.part("meaning") + hit.part("keywords"))
-            + AROUND * (hit.part("neighbours") + hit.part("session"))
+            + OWN * hit.part("meaning", "keywords")
+            + AROUND * hit.part("neighbours", "session")
             + BEST_MEANING * closest
             + form
         )

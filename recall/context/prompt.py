@@ -38,6 +38,7 @@ def customer_first(context: Context, budget: int) -> Context:
     if not history or len(prompts) + len(history) == len(context.messages):
         return context
     messages = [{"role": "system", "content": notes}, *history]
-    if not notes or sum(map(tokens_of, messages)) > budget:
+    if not notes or (tokens := sum(map(tokens_of, messages))) > budget:
         messages = [*prompts, *history]
-    return replace(context, messages=messages, tokens=sum(map(tokens_of, messages)))
+        tokens = sum(map(tokens_of, messages))
+    return replace(context, messages=messages, tokens=tokens)
