@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from functools import cache, partial
 from itertools import accumulate
 
-from benchmarks import datasets, peer
+from benchmarks import changes, datasets, peer
 from benchmarks.bench import Bench
 from benchmarks.report import Figure
 from conversations.turns import text_of
@@ -16,7 +16,7 @@ from runtime.evaluation.client import Client
 from runtime.evaluation.told import by_context, told
 
 HITS = 150  # More than any of the budgets holds.
-OF_HISTORIES = ("right", "stale", "never")
+OF_HISTORIES, OF_CHANGES = ("right", "stale", "never"), ("right", "stale")
 
 
 def contexts(bench: Bench) -> Iterator[Figure]:
@@ -24,6 +24,10 @@ def contexts(bench: Bench) -> Iterator[Figure]:
         customers = bench.some(datasets.cases(bench.data, f"histories/{language}.json"))
         client = bench.ingest(customers).client
         yield from _scored(bench, f"Histories, {language},", client, customers, [500], OF_HISTORIES)
+    for language in ("zh", "en"):
+        customers = bench.some(changes.buried(bench.data, language))
+        client = bench.ingest(customers).client
+        yield from _scored(bench, f"Changes, {language},", client, customers, measures=OF_CHANGES)
     customers = bench.some(datasets.cases(bench.data, "preferences/en.json"))
     yield from _scored(bench, "Preferences", bench.ingest(customers).client, customers)
     yield from _scored(bench, "LoCoMo", bench.locomo.client, bench.conversations)
