@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Collection
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 
 from tenants import audit, ledger
 from tenants.addresses import validate_address
@@ -45,3 +45,9 @@ def delete_webhook(webhook: Webhook, *, actor: Actor) -> None:
         ledger.record("webhook.deleted", webhook, actor=actor)
         delete_rows(webhook.deliveries.all())
         delete_rows(row)
+
+
+def mute_webhooks() -> None:
+    """Owe no deliveries for what the rest of this transaction records."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT set_config('jide.webhooks_muted', 'on', true)")

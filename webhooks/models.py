@@ -80,6 +80,7 @@ class Announced(AuditEvent):
     """Every change writes the audit trail, so a trigger there owes the deliveries.
 
     They are then in the change's transaction, one row or a whole import, for no further query.
+    A delivery's id follows from its event's, so one that a restore brings back has the same id.
     """
 
     class Meta:
@@ -95,11 +96,13 @@ class Announced(AuditEvent):
                 func="""
                     INSERT INTO webhooks_delivery
                         (id, tenant_id, webhook_id, event, object_id, end_user_id, created_at)
-                    SELECT gen_random_uuid(), w.tenant_id, w.id, event,
-                        h.object_id, h.end_user_id, h.created_at
+                    SELECT
+                        left(encode(sha256(uuid_send(h.id) || uuid_send(w.id)), 'hex'), 32)::uuid,
+                        w.tenant_id, w.id, event, h.object_id, h.end_user_id, h.created_at
                     FROM happened h
                     CROSS JOIN replace(h.action, 'deletion.completed', 'erasure.completed') event
                     JOIN webhooks_webhook w ON w.tenant_id = h.tenant_id AND event = ANY(w.events)
+                    WHERE current_setting('jide.webhooks_muted', true) IS DISTINCT FROM 'on'
                     FOR KEY SHARE OF w;
                     RETURN NULL;
                 """,

@@ -15,6 +15,7 @@ from tenants.errors import Refused
 from tenants.ledger import Line
 from tenants.models import AuditEvent, Tenant
 from tenants.scope import tenant_scope
+from webhooks.actions import mute_webhooks
 
 # For each action that `ledger.record` is given: what repeats it, and the heading it counts under.
 # The function takes the line and its facts, and says whether that changed anything.
@@ -94,8 +95,9 @@ def _replay_tenant(lines: Mapping[int, Line], outcome: Outcome) -> None:
 @transaction.atomic
 def _repeat(line: Line) -> bool:
     if line.id:  # The trail gets its event back, which also keeps a used invitation spent.
-        told = line.model_dump(include={"actor", "action", "object_id"}) | {"created_at": line.at}
-        if not AuditEvent.objects.get_or_create(id=line.id, defaults=told)[1]:
+        event = line.model_dump(include={"actor", "action", "object_id"}) | {"created_at": line.at}
+        if not AuditEvent.objects.get_or_create(id=line.id, defaults=event)[1]:
             return False
+    mute_webhooks()  # They are told of that event, and not of its repetition too.
     with ledger.replaying(line):
         return _CHECKED[line.action](line, **line.facts)

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from uuid import UUID
 
 import pytest
 from celery import current_app
@@ -6,13 +7,21 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from conversations.deletion.actions import delete_memory
+from memory.models import Memory
 from staff.wording import ACTIONS
 from tenants import lanes
 from tenants.audit import OPERATOR
 from tenants.models import EndUser, Role
 from tenants.people import person_hash, stand_in
 from tenants.scope import tenant_scope
-from tests.compliance.people import in_thread, someone_waits_for_a_lock, tables_holding
+from tests.compliance.people import (
+    in_thread,
+    run,
+    someone_waits_for_a_lock,
+    tables_holding,
+    then_restored,
+)
 from tests.compliance.test_links import link, unlink
 from tests.conftest import Api
 from tests.support.calls import close, fault, memories, ok, remember
@@ -307,3 +316,21 @@ def test_deleting_one_ends_its_deliveries_and_fails_no_change_that_is_under_way(
 
     assert (memories(bot), receiver.received) == (["Likes tea"], [])
     assert not Webhook.objects.exists()
+
+
+def test_a_replayed_deletion_is_owed_once_and_under_its_first_id(
+    subscribe, bot, settings, tmp_path
+):
+    settings.ERASURE_LEDGER = tmp_path / "erasures.jsonl"
+    subscribe("memory.deleted")
+    memory = remember(bot, "Likes tea")
+    with then_restored():
+        delete_memory(Memory.objects.get(), actor=OPERATOR)
+        first = Delivery.objects.get()
+
+    run("replay_erasures")
+
+    assert not Memory.objects.exists()
+    assert list(Delivery.objects.values_list("id", "object_id")) == [(first.id, UUID(memory["id"]))]
+    ok(bot.delete(f"memories/{remember(bot, 'Likes coffee')['id']}"), 204)
+    assert Delivery.objects.count() == 2
