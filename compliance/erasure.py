@@ -5,15 +5,16 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from compliance import inventory, receipts
 from compliance.models import WAITING, DeletionRequest, Stage
 from conversations.log import mark_erased
 from search.milvus import VectorsUnavailable
+from search.models import Entry, OutboxRow
 from search.moving import purge_moved
-from search.vectors.removal import VectorErasure, erase_vectors
+from search.vectors.removal import erase_vectors
 from tenants import audit, ledger
 from tenants.audit import SYSTEM
 from tenants.background import enqueue
@@ -36,12 +37,14 @@ def erase_rows(request: DeletionRequest, end_user: EndUser, *, at: datetime) -> 
     links = LinkedId.objects.filter(end_user_id=end_user.id)
     linked = {hashed: str(key) for hashed, key in links.values_list("person_hash", "id")}
     hashes, marks = {request.person_hash, *linked}, mark_erased(end_user, at)
+    embedded = _count_embedded(end_user)
     allow_log_deletion()
-    request.counts = {
+    counts = {
         kind: delete_rows(table.rows(end_user.id))
         for kind, table in reversed(inventory.ERASED.items())
     }
     delete_rows(inventory.PERSON.rows(end_user.id))
+    request.counts = counts | {"vectors": embedded}
     ErasureMark.objects.bulk_create(ErasureMark(person_hash=each, erased_at=at) for each in hashes)
 
     # Two ids may each have had a request when they were linked. This erasure answers both.
@@ -59,7 +62,13 @@ def erase_rows(request: DeletionRequest, end_user: EndUser, *, at: datetime) -> 
             records.filter(linked={}).update(linked=linked)
     request.refresh_from_db()
     facts = request.facts | {"erased_at": at, "marks": marks, "linked": list(linked)}
-    ledger.record("person.erased", request, actor=SYSTEM, facts=facts, **request.counts)
+    ledger.record("person.erased", request, actor=SYSTEM, facts=facts, **counts)
+
+
+def _count_embedded(end_user: EndUser) -> int:
+    """Their vectors, by Postgres. Another erasure may clear them before Milvus is asked."""
+    owed = OutboxRow.objects.filter(entry_id=OuterRef("id"))
+    return Entry.objects.filter(~Exists(owed), end_user_id=end_user.id).count()
 
 
 def unfinished() -> QuerySet[DeletionRequest]:
@@ -101,18 +110,18 @@ def _clear_stores(request: DeletionRequest) -> dict[str, object]:
     except VectorsUnavailable as error:
         raise Unfinished("Milvus is unavailable.") from error
     removed, remaining = sum(e.removed for e in erased), sum(e.remaining for e in erased)
-    vectors = VectorErasure(removed, remaining, erased[-1].compaction)
+    last = erased[-1]
     tables = [*inventory.ERASED.values(), inventory.PERSON]
     rows = sum(table.rows(request.end_user_id).count() for table in tables)
-    if rows or vectors.remaining:
-        raise Unfinished(f"{rows} rows and {vectors.remaining} vectors are still there.")
-    request.counts["vectors"] = vectors.removed
+    if rows or remaining:
+        raise Unfinished(f"{rows} rows and {remaining} vectors are still there.")
+    request.counts["vectors"] = max(removed, request.counts.get("vectors", 0))
     return {
         "postgres_tables_read": sorted(table.model._meta.db_table for table in tables),
         "postgres_rows_left": rows,
-        "milvus_vectors_left": vectors.remaining,
-        "milvus_files_rewritten": vectors.files_rewritten,
-        **({"milvus_compaction": vectors.compaction} if vectors.compaction else {}),
+        "milvus_vectors_left": remaining,
+        "milvus_files_rewritten": last.files_rewritten,
+        **({"milvus_compaction": last.compaction} if last.compaction else {}),
     }
 
 

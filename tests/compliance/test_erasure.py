@@ -233,3 +233,20 @@ def test_a_memory_dated_before_an_erasure_is_refused(bot, erase):
     reply = bot.post("memories", memory)
 
     assert (reply.status_code, reply.json()["error"]["field"]) == (400, "said_at")
+
+
+def test_a_receipt_counts_vectors_that_another_erasure_has_cleared(
+    file, officer, settle, monkeypatch
+):
+    monkeypatch.setattr(rebuild, "FIRST_PARTITIONS", 1)
+    people = [populate(user_id) for user_id in ("mei", "omar")]
+    settle()
+    held = [vectors_of(person) for person in people]
+    paths = [file(person.external_id) for person in people]
+
+    for path in paths:
+        officer.post(f"{path}/approve")
+    settle()
+
+    assert all(held)
+    assert [officer.get(path).json()["receipt"]["counts"]["vectors"] for path in paths] == held
