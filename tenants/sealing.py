@@ -16,7 +16,7 @@ def seal(secret: str, *, for_address: str) -> str:
 def unseal(sealed: str, *, for_address: str) -> str | None:
     """None if it does not open, as after a change of SECRET_KEY."""
     try:
-        return _cipher(for_address).decrypt(sealed).decode()
+        return _cipher(for_address).decrypt(sealed.encode()).decode()
     except InvalidToken:
         return None
 

@@ -1,6 +1,8 @@
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from conversations.turns import text_of
@@ -16,8 +18,9 @@ from staff.site import site
 from staff.templatetags.cells import in_words, sources_of
 from tenants import audit
 from tenants.scope import current_tenant
+from tenants.sealing import seal, unseal
 
-LONGEST_QUESTION = 700  # In Chinese, about as much as a proxy takes in an address.
+LONGEST_QUESTION = 700  # Encrypted, it must still fit an address that a proxy takes.
 
 
 class PlaygroundForm(forms.Form):
@@ -49,7 +52,10 @@ class PlaygroundForm(forms.Form):
 
 @site.page("playground/", "playground", MEMBERS)
 class Playground(Page):
-    """The question is in the address, so that Back returns to an answer from any of its links."""
+    """The question is in the address, so that Back returns to an answer from any of its links.
+
+    It is encrypted there, since proxies and browsers keep addresses.
+    """
 
     template_name = "staff/playground.html"
     title = _("Playground")
@@ -57,10 +63,19 @@ class Playground(Page):
         "See exactly what a bot would be given. Nothing is remembered, or counted as recalled."
     )
 
+    def post(self, request: HttpRequest) -> HttpResponse:
+        if not (form := PlaygroundForm(request.POST)).is_valid():
+            return self.show(form=form)
+        query = {name: value for name, value in request.POST.items() if name in form.fields}
+        query["sealed"] = seal(query.pop("question"), for_address=request.path)
+        return HttpResponseRedirect(reverse("admin:playground", query=query, fragment="answer"))
+
     def details(self) -> dict[str, Any]:
-        query = self.request.GET
+        query = self.request.GET.dict()
+        if sealed := query.pop("sealed", ""):
+            query["question"] = unseal(sealed, for_address=self.request.path) or ""
         if "question" not in query:
-            initial = {"documents": "customer" not in query, **query.dict()}
+            initial = {"documents": "customer" not in query, **query}
             return {"form": PlaygroundForm(initial=initial)}
         form = PlaygroundForm(query)
         return {"form": form} | (self._answer(form.cleaned_data) if form.is_valid() else {})

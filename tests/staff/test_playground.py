@@ -26,7 +26,7 @@ def ask(sign_in, settle):
     def ask(question, **more):
         settle()
         asked = {"customer": "mei", "question": question, "max_tokens": 2000}
-        return viewer.get("/admin/playground/", asked | more)
+        return viewer.post("/admin/playground/", asked | more, follow=True)
 
     return ask
 
@@ -106,3 +106,12 @@ def test_it_says_what_was_left_out_and_why(ask):
     unrelated = words_of(ask("Which planet has rings?"), "left-out")
     assert "Went sailing in June It has too little to do with the question." in unrelated
     assert "dented" not in words_of(ask("Was the oven delivered late?"), "left-out")
+
+
+def test_the_question_is_in_no_address_and_opens_in_no_other_tenant(ask, sign_in, other_tenant):
+    page = ask("Where is parcel KX-4471?", customer="")
+    [(address, _)] = page.redirect_chain
+
+    assert "KX-4471" in page.text and "KX-4471" not in address
+    assert "KX-4471" not in sign_in(Role.VIEWER, other_tenant).get(address).text
+    assert sign_in().get("/admin/playground/", {"sealed": "坏"}).status_code == 200
