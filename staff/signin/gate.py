@@ -20,7 +20,7 @@ _ALWAYS_OPEN = ("logout", "language")
 
 def second_factor_gate(get_response: Callable[[Any], HttpResponseBase]) -> Any:
     def middleware(request: StaffRequest) -> HttpResponseBase:
-        step = _step_owed(request) if request.user.is_authenticated else None
+        step = step_owed(request) if request.user.is_authenticated else None
         if not step or request.path in [reverse(f"admin:{n}") for n in (step, *_ALWAYS_OPEN)]:
             return get_response(request)
         then = {"next": request.get_full_path()} if request.method == "GET" else None
@@ -43,7 +43,7 @@ def note_proof(request: StaffRequest) -> None:
     request.session.cycle_key()
 
 
-def _step_owed(request: StaffRequest) -> str | None:
+def step_owed(request: StaffRequest) -> str | None:
     """The name of the only page that they may open, if they have not yet proved enough."""
     factor, proven = factor_of(request.user), request.session.get(_PROVEN)
     if factor and factor.id == proven:

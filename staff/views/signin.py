@@ -10,6 +10,7 @@ from allauth.mfa.totp.internal.auth import generate_totp_secret
 from allauth.socialaccount.providers.base import AuthProcess
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from django import forms
+from django.conf import settings
 from django.contrib.auth.views import RedirectURLMixin
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -50,6 +51,15 @@ class ProofPage(RedirectURLMixin, FormPage):
     template_name = "staff/signin/form.html"
     next_page = "admin:account"
 
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.applies():
+            return HttpResponseRedirect(self.get_success_url())
+        return super().get(request, *args, **kwargs)
+
+    def applies(self) -> bool:
+        """Whether the account is in a state in which this page has something to do."""
+        raise NotImplementedError
+
     def get_initial(self) -> dict[str, Any]:
         return {}
 
@@ -70,6 +80,9 @@ class GiveCode(ProofPage):
     title = _("Second factor")
     submit = _("Sign in")
 
+    def applies(self) -> bool:
+        return gate.step_owed(self.request) == "factor_code"
+
     def may_cancel(self) -> bool:
         return False
 
@@ -84,6 +97,9 @@ class AddFactor(ProofPage):
     form_class = NewFactorForm
     title = _("Set up a second factor")
     submit = _("Turn it on")
+
+    def applies(self) -> bool:
+        return not factors.factor_of(self.request.user)
 
     def may_cancel(self) -> bool:
         return not gate.is_required(self.request)
@@ -112,6 +128,9 @@ class RenewCodes(ProofPage):
     title = submit = _("Make new recovery codes")
     lead = _("The old ones stop working.")
 
+    def applies(self) -> bool:
+        return bool(factors.factor_of(self.request.user))
+
     def form_valid(self, form: forms.Form) -> HttpResponse:
         return self.show_codes(factors.renew_recovery_codes(self.request.user, actor=self.actor))
 
@@ -122,6 +141,9 @@ class RemoveFactor(ProofPage):
     title = _("Remove the second factor")
     lead = _("Your other sign-ins end. If a tenant requires one, you set up a new one next.")
     submit, dangerous = _("Remove"), True
+
+    def applies(self) -> bool:
+        return bool(factors.factor_of(self.request.user))
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         factors.remove_factor(self.request.user, actor=self.actor)
@@ -135,6 +157,9 @@ class Connect(ProofPage):
     title = submit = _("Connect")
     lead = _("You sign in at the provider next. From then on, that also signs you in here.")
 
+    def applies(self) -> bool:
+        return bool(settings.OIDC_ISSUER) and not identities.identity_of(self.request.user)
+
     def form_valid(self, form: forms.Form) -> HttpResponse:
         return _leave(self.request, AuthProcess.CONNECT, data=self.request.user.id)
 
@@ -144,6 +169,10 @@ class Disconnect(ProofPage):
     form_class = PasswordForm
     title = submit = _("Disconnect")
     lead = _("You then sign in with your password.")
+
+    def applies(self) -> bool:
+        user = self.request.user
+        return user.has_usable_password() and bool(identities.identity_of(user))
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         identities.disconnect_identity(self.request.user, actor=self.actor)

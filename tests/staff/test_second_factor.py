@@ -66,7 +66,7 @@ def test_setting_up_takes_the_password_and_a_right_code_and_replaces_nothing(sig
     assert not Authenticator.objects.filter(user=browser.user).exists()
 
     enrol(browser)
-    again = {"password": PASSWORD, "code": app_code(browser.get(ADD).context["secret"])}
+    again = {"password": PASSWORD, "code": app_code(secret, 30)}
     assert "second factor already" in browser.post(ADD, again).text
 
 
@@ -252,3 +252,16 @@ def test_a_restore_keeps_the_present_factors_and_spent_codes(sign_in):
         assert accepts(late.user, app_code(secret, 30))
         assert [accepts(spender.user, code) for code in codes[:2]] == [False, True]
         transaction.set_rollback(True)
+
+
+def test_a_page_that_does_not_apply_to_the_account_leads_on(sign_in):
+    browser, account = sign_in(), "/admin/account/"
+    for page in ("factor/codes/", "factor/remove/", "connect/", "disconnect/"):
+        assert browser.get(account + page).url == account
+    assert browser.get(CODE).url == "/admin/"
+
+    enrol(browser)
+
+    assert browser.get(ADD).url == account
+    assert browser.get(CODE, {"next": "/admin/keys/"}).url == "/admin/keys/"
+    assert browser.get(REMOVE).status_code == 200
