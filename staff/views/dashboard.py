@@ -57,6 +57,8 @@ def _memories() -> dict[str, Any]:
     )
     active = [group for group in groups if group["state"] == Status.ACTIVE]
     uses = {name: sum(group[name] for group in groups) for name in sums}
+    # A bot may report the use of what counted as no recall, such as a line of the profile.
+    uses["recalled"] = max(uses["recalled"], uses["used"])
     return uses | {
         "exact": exact,
         "active": sum(group["n"] for group in active),

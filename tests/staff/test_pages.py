@@ -266,3 +266,9 @@ def test_no_triple_or_alias_is_added_under_a_legal_hold(mei, sign_in):
     add("During")
 
     assert (Triple.objects.count(), Alias.objects.count()) == (1, 1)
+
+
+def test_the_dashboard_shows_no_more_memories_used_than_recalled(sign_in):
+    remember("Likes tea")
+    Memory.objects.update(times_recalled=1, times_used=3)
+    assert "Recalled 3, used 3" in sign_in().get("/admin/").text
