@@ -5,12 +5,13 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from tenants.models import EndUser
+from tenants.models import EndUser, LinkedId
 from tenants.people import named
 
 OFFERED, CANDIDATES = 8, 100
@@ -31,6 +32,13 @@ class CustomerInput(forms.TextInput):
 
 def customer_with(user_id: str) -> EndUser | None:
     return named(user_id).first()
+
+
+def current_user_id() -> Coalesce:
+    """For a row that outlives its customer: their id, while they are there, linked or not."""
+    key = OuterRef("end_user_id")
+    ids = (model.objects.filter(id=key).values("external_id") for model in (LinkedId, EndUser))
+    return Coalesce(*map(Subquery, ids))
 
 
 def ids_like(typed: str) -> list[str]:

@@ -4,8 +4,18 @@ from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist
-from django.db.models import Case, CharField, Model, OuterRef, QuerySet, Subquery, Value, When
-from django.db.models.functions import Concat
+from django.db.models import (
+    Case,
+    CharField,
+    Model,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    UUIDField,
+    Value,
+    When,
+)
+from django.db.models.functions import Coalesce, Concat
 from django.template.defaultfilters import capfirst, yesno
 from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
@@ -13,9 +23,10 @@ from django.utils.translation import gettext as _
 from compliance.models import DeletionRequest
 from documents.models import Document
 from memory.models import Memory, Triple
-from staff.templatetags.cells import customer_id, in_words, who
+from staff.customer_ids import current_user_id
+from staff.templatetags.cells import in_words, who
 from staff.wording import WORDS
-from tenants.models import ApiKey, AuditEvent, Membership, Tenant
+from tenants.models import ApiKey, AuditEvent, LinkedId, Membership, Tenant
 
 # Whose fields an event names, by how its action begins.
 _MODELS: dict[str, type[Model]] = {
@@ -35,8 +46,10 @@ def with_names(events: QuerySet[AuditEvent]) -> QuerySet[Any]:
     key = ApiKey.objects.filter(id=OuterRef("object_id"))
     key_name = key.values(full=Concat("name", Value(" "), "prefix", Value("…")))
     title = Document.objects.filter(id=OuterRef("object_id")).values("title")
+    linked = LinkedId.objects.filter(id=OuterRef("end_user_id")).values("end_user")
     return events.annotate(
-        named=customer_id(),
+        named=current_user_id(),
+        customer_key=Coalesce(Subquery(linked), "end_user_id", output_field=UUIDField()),
         key_name=Case(When(actor__startswith="key:", then=Subquery(acting))),
         object_name=Case(
             When(action__startswith="key.", then=Subquery(key_name)),

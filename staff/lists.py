@@ -17,11 +17,11 @@ from unfold.views import ChangeList
 from compliance.people import ever_about
 from staff.access import Roles, StaffRequest
 from staff.columns import Column
+from staff.customer_ids import current_user_id
 from staff.fields import CustomerField, CustomerIdField, SearchField
 from staff.navigation import LABELS
 from staff.pages import Button, name_of, number_in, url_of
 from staff.site import site
-from staff.templatetags.cells import customer_id
 from tenants import audit
 from tenants.scope import current_tenant
 
@@ -157,7 +157,7 @@ class RecordsAdmin(ListAdmin):
     """A list of rows that outlive their customer."""
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).annotate(named=customer_id())
+        return super().get_queryset(request).annotate(named=current_user_id())
 
 
 def listing(model: type[Model], route: str, roles: Roles, name: str = "") -> Callable[[Any], Any]:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django import template
-from django.db.models import Model, OuterRef, Subquery
+from django.db.models import Model
 from django.http import HttpRequest
 from django.urls import resolve
 from django.utils import timezone
@@ -19,6 +19,7 @@ from compliance.models import DeletionRequest, PersonRecord, Stage
 from conversations.models import Message, Session
 from memory.models import Memory, Status
 from recall.lines import Line
+from staff.customer_ids import current_user_id
 from staff.pages import url_of
 from staff.reasons import in_translation
 from staff.site import site
@@ -77,14 +78,9 @@ def link(row: Model, text: StrOrPromise) -> str:
 def person(record: PersonRecord) -> str:
     """A closed request keeps only a hash of the id, but its customer may still be there."""
     if not record.user_id and not hasattr(record, "named"):
-        record = type(record).objects.annotate(named=customer_id()).get(id=record.id)
+        record = type(record).objects.annotate(named=current_user_id()).get(id=record.id)
     named = record.user_id or vars(record)["named"]
     return named or _("Id not kept (%(hash)s)") % {"hash": record.person_hash[:8]}
-
-
-def customer_id() -> Subquery:
-    """For a row that outlives its customer: their id, while they are there."""
-    return Subquery(EndUser.objects.filter(id=OuterRef("end_user_id")).values("external_id"))
 
 
 @register.filter

@@ -49,7 +49,7 @@ def _start_of(day: date) -> datetime:
 def _customer(event: Any) -> str:
     if event.named is None:
         return customer_of(event) or "–"
-    return owner(EndUser(id=event.end_user_id, external_id=event.named))
+    return owner(EndUser(id=event.customer_key, external_id=event.named))
 
 
 @listing(AuditEvent, "audit/", OFFICERS)

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import translation
 
 from compliance.actions import approve_request, file_request
+from compliance.linking import link_ids
 from memory import lifecycle
 from staff.events import details_of
 from staff.navigation import LABELS
@@ -88,3 +89,15 @@ def test_every_list_that_is_audited_has_a_name_in_chinese(sign_in):
         details = {details_of(event) for event in events}
 
     assert len(details) > 4 and not [each for each in details if re.search("[a-z]", each)]
+
+
+def test_a_customer_who_was_linked_into_another_is_not_called_erased(sign_in):
+    for user_id in ("visitor", "mei"):
+        remember(f"Likes tea, says {user_id}", user_id)
+    customer = link_ids("visitor", into="mei", actor=OPERATOR)
+    officer = sign_in(Role.COMPLIANCE)
+
+    added = exported(officer, action="memory.created")
+    assert [row["Customer"] for row in added] == ["visitor", "mei"]
+    links = re.findall(r'href="/admin/customers/([\w-]{36})/"', officer.get("/admin/audit/").text)
+    assert set(links) == {str(customer.id)}
