@@ -7,6 +7,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from compliance import deadlines, erasure, inventory
 from compliance.models import WAITING, DeletionRequest, LegalHold, PersonRecord, Stage
@@ -109,12 +110,12 @@ def extend_request(
     _lock(request)
     _expect(request, *WAITING)
     if request.extended_at:
-        raise Refused("This request has been extended already.", "extended_already")
+        raise Refused(_("This request has been extended already."), "extended_already")
     latest = deadlines.latest_extension(request.regime, request.received_at)
     if (due_at := due_at or latest) is None:
         raise ValidationError({"due_at": "This regime states no extension, so give the new date."})
     if due_at <= request.due_at:
-        raise invalid("due_at", "Give a time after the present due date.", "not_later")
+        raise invalid("due_at", _("Give a time after the present due date."), "not_later")
     if due_at <= timezone.now():
         raise invalid("due_at", "The request would still be overdue at that time.", "in_the_past")
     if latest and due_at > latest:
@@ -181,11 +182,11 @@ def _end_user_id(user_id: str) -> UUID | None:
 
 def _check_dates(regime: str, received_at: datetime, due_at: datetime | None) -> None:
     if received_at > timezone.now() + CLOCK_SKEW:
-        raise invalid("received_at", "This time is in the future.", "in_the_future")
+        raise invalid("received_at", _("This time is in the future."), "in_the_future")
     if due_at and regime != Regime.CUSTOM:
         raise invalid("due_at", "Only the regime `custom` takes a due date.", "not_custom")
     if due_at and due_at <= received_at:
-        raise invalid("due_at", "Give a time after the request was received.", "before_receipt")
+        raise invalid("due_at", _("Give a time after the request was received."), "before_receipt")
 
 
 def _stated(reason: str) -> str:

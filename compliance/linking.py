@@ -10,6 +10,7 @@ from uuid import UUID, uuid4
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from compliance import inventory
 from compliance.models import ImportTrace
@@ -46,7 +47,9 @@ def link_ids(user_id: str, *, into: str, actor: Actor) -> EndUser:
         raise invalid("into", "Give another id than `user_id`.", "same_id")
     for field, given in {"user_id": user_id, "into": into}.items():
         if is_stand_in(given):
-            raise invalid(field, "This only stands in for an id. Give the id itself.", "stand_in")
+            raise invalid(
+                field, _("This only stands in for an id. Give the id itself."), "stand_in"
+            )
     lock_records(hash_of(user_id), hash_of(into))
     people = claim_end_users([user_id, into])
     if people[user_id] == people[into]:
@@ -62,7 +65,7 @@ def check_linkable(one: EndUser, other: EndUser, *, user_id: str) -> None:
     # Two people may sign in on one browser, and its visitor's id must not make them one.
     if one.external_id != user_id:
         raise Refused(
-            "This id is linked into another customer. Undo that link first.", "linked_already"
+            _("This id is linked into another customer. Undo that link first."), "linked_already"
         )
     refuse_if_held(one)
     refuse_if_held(other)
@@ -101,7 +104,7 @@ def unlink_id(user_id: str, *, actor: Actor, salt: UUID | None = None) -> EndUse
     lock_records(hash_of(user_id))
     link = links_of([user_id]).get(user_id)
     if not (link and link.into):
-        raise Refused("This id is not linked into another.", "not_linked")
+        raise Refused(_("This id is not linked into another."), "not_linked")
     refuse_if_held(kept := claim_end_user(user_id))
     links = list(kept.linked_ids.order_by("linked_at"))
     leaving = [each for each in links if each.id == link.id]

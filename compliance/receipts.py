@@ -8,23 +8,35 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.core.exceptions import ValidationError
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext_noop
 
 from compliance.models import DeletionRequest
 from tenants.scope import current_tenant
 
 VERSION = 1
 ALGORITHM = "Ed25519"
+# A receipt is signed in English, and the admin shows these in translation.
 OUT_OF_REACH = {
-    "backups": "Backups made before the erasure hold the data until they are destroyed. "
-    "A restore erases it again from the ledger.",
-    "postgres": "Postgres keeps dead rows, statistics and its write-ahead log (WAL) on disk until "
-    "they are overwritten, or until `jide scrub` is run on the embedded store.",
-    "model_provider": "Whatever was sent to a model provider is under that provider's terms.",
-    "tenant": "Copies that the tenant took, or wrote into its documents, its tenant-wide memories "
-    "or another customer's chat, are not traced.",
+    "backups": gettext_noop(
+        "Backups made before the erasure hold the data until they are destroyed. "
+        "A restore erases it again from the ledger."
+    ),
+    "postgres": gettext_noop(
+        "Postgres keeps dead rows, statistics and its write-ahead log (WAL) on disk until "
+        "they are overwritten, or until `jide scrub` is run on the embedded store."
+    ),
+    "model_provider": gettext_noop(
+        "Whatever was sent to a model provider is under that provider's terms."
+    ),
+    "tenant": gettext_noop(
+        "Copies that the tenant took, or wrote into its documents, its tenant-wide memories "
+        "or another customer's chat, are not traced."
+    ),
 }
-_UNTIL_COMPACTED = "The Milvus server keeps deleted vectors on disk until it has compacted them."
-_NOT_COMPACTED = (
+_UNTIL_COMPACTED = gettext_noop(
+    "The Milvus server keeps deleted vectors on disk until it has compacted them."
+)
+_NOT_COMPACTED = gettext_noop(
     "The Milvus server refused to compact its files. No search finds the deleted vectors, but they "
     "stay on its disk until it compacts by itself."
 )

@@ -6,11 +6,12 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from compliance.inventory import ERASED
 from compliance.models import Import
 from compliance.traces import Kind, trace_hidden, untrace_rows
-from conversations.deletion.actions import redactor_of
+from conversations.deletion.actions import delete_messages, redactor_of
 from conversations.deletion.redaction import redact_log
 from conversations.models import Message, Session
 from conversations.ordering import close_gaps, date_by_messages
@@ -23,7 +24,7 @@ from tenants.audit import Actor
 from tenants.errors import Refused
 from tenants.holds import refuse_if_held
 from tenants.locks import lock_for_transaction
-from tenants.models import EndUser, allow_log_deletion
+from tenants.models import EndUser
 
 
 @transaction.atomic
@@ -32,7 +33,7 @@ def undo_import(record: Import, *, actor: Actor) -> None:
     lock_for_transaction("import")
     record.refresh_from_db()
     if record.undone_at:
-        raise Refused("This import has been undone already.", "undone_already")
+        raise Refused(_("This import has been undone already."), "undone_already")
     model = {"conversations": Message, "memories": Memory, "triples": Triple}[record.kind]
     rows: QuerySet = model.objects.filter(id__in=record.ids)
     people = _lock_owners({*rows.values_list("end_user_id", flat=True)})
@@ -71,13 +72,11 @@ def _remove_messages(messages: QuerySet[Message]) -> None:
         redact_log(messages.filter(end_user=memory.end_user_id), redactor, {m.id for m in cited})
     trace_hidden(messages)
     _remove_memories(learnt)
-    ids, gaps = [], defaultdict(list)
-    for message in messages.order_by("position").values("id", "session", "position"):
-        ids.append(message["id"])
-        gaps[message["session"]].append(message["position"])
-    index.remove(ids)
-    allow_log_deletion()
-    messages.only("id").delete()
+    going = list(messages.order_by("position").only("end_user", "session", "position"))
+    gaps = defaultdict(list)
+    for message in going:
+        gaps[message.session_id].append(message.position)
+    delete_messages(going)
 
     sessions = Session.objects.filter(id__in=gaps)
     sessions.filter(messages=None).delete()

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from memory.drafts import fingerprint, set_expiry
 from memory.indexing import index_memories, reindex_memory, update_standing
@@ -149,7 +150,7 @@ def archive(memory: Memory, *, actor: Actor) -> Memory:
     """Take a memory out of the index and out of recall, keeping it so that it can be restored."""
     lock_memory(memory)
     if memory.status == Status.SUPERSEDED:
-        raise Refused("This memory is a past version, which is never recalled.", "past_version")
+        raise Refused(_("This memory is a past version, which is never recalled."), "past_version")
     if memory.status != Status.ARCHIVED:
         index.remove([memory.id])
         _retire(memory, Status.ARCHIVED, at=timezone.now())

@@ -17,14 +17,13 @@ from django.db.models import (
 )
 from django.db.models.functions import Coalesce, Concat
 from django.template.defaultfilters import capfirst, yesno
-from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 
 from compliance.models import DeletionRequest
 from documents.models import Document
 from memory.models import Memory, Triple
 from staff.customer_ids import current_user_id
-from staff.templatetags.cells import in_words, who
+from staff.templatetags.cells import in_words, to_the_minute, who
 from staff.wording import WORDS
 from tenants.models import ApiKey, AuditEvent, LinkedId, Membership, Tenant
 
@@ -115,7 +114,7 @@ def _value(value: Any) -> str:
         case bool():
             return str(yesno(value))
         case datetime():
-            return f"{localtime(value):%F %R}"
+            return to_the_minute(value)
         case list():
             return ", ".join(map(_value, value))
     return str(WORDS.get(str(value), value))

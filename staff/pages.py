@@ -89,6 +89,7 @@ class Page(TemplateView):
     lead: StrOrPromise = ""  # A sentence on what the page is for.
     model: Any = None  # Whose list it is under. With an `id` in the address, `row` is loaded.
     row: Any = None
+    parent: Button | None = None  # The page that it is under, if that is not its model's list.
     audited_as = ""  # The event to record when it shows a row that is a customer's.
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -122,7 +123,9 @@ class Page(TemplateView):
             "lead": self.lead,
             "buttons": [each for each in self.buttons() if site.allows(self.request, each.name)],
         }
-        if self.model:
+        if self.parent:
+            context["parent"] = self.parent
+        elif self.model:
             parent = name_of(self.model, "changelist")
             context["parent"] = Button(LABELS.get(parent, ""), parent)
         return context | self.details() | super().get_context_data(**extra)
@@ -169,7 +172,9 @@ class FormPage(Page, FormView):
         return context
 
     def back_url(self) -> str:
-        """The row's own page if it has another than this one, and else the list."""
+        """The row's own page if it has another than this one, and else the page above."""
+        if self.parent:
+            return self.parent.url
         has_page = self.row and name_of(self.row, "change") in site.roles
         own = url_of(self.row) if has_page else self.request.path
         return url_of(self.model) if own == self.request.path else own

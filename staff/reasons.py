@@ -58,7 +58,6 @@ SENTENCES = [
     # Why a webhook's delivery failed.
     gettext_noop("The webhook's secret cannot be read since JIDE_SECRET_KEY changed."),
     gettext_noop("Add the webhook again."),
-    gettext_noop("A tenant may have %(number)s webhooks."),
     gettext_noop("The receiver did not answer within %(number)s s."),
     gettext_noop("The receiver answered %(number)s, and Jide follows no redirect."),
     gettext_noop("The receiver answered %(number)s."),

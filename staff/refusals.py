@@ -1,4 +1,4 @@
-"""Actions refuse in English and name rows by id, which suits the API. Staff get these words."""
+"""Words for staff, in place of refusals that name ids, fields or states as the API does."""
 
 from itertools import chain
 
@@ -18,25 +18,16 @@ REWORDED = {
     "too_many_webhooks": _("There are too many webhooks. Delete one first."),
     "no_task": _("Only a task can be marked as done."),
     "cannot_expire": _("Only an active memory can expire."),
-    "past_version": _("This memory is a past version, which is never recalled."),
     "same_memory": _("An active memory says this already."),
     "same_triple": _("Another triple says this already. Delete this one instead."),
     "alias_in_use": _("This alias stands for something else. Delete that one first."),
     "same_name": _("These two count as the same name already."),
     "needs_customer": _("A name for the customer needs that customer's id."),
-    "extended_already": _("This request has been extended already."),
     "decided_already": _("This request has been decided already."),
-    "undone_already": _("This import has been undone already."),
     "same_id": _("Give two different ids."),
-    "stand_in": _("This only stands in for an id. Give the id itself."),
-    "linked_already": _("This id is linked into another customer. Undo that link first."),
-    "not_linked": _("This id is not linked into another."),
-    "not_later": _("Give a time after the present due date."),
     "extension_too_long": _("The regime does not allow so long an extension."),
-    "in_the_future": _("This time is in the future."),
     "in_the_past": _("Give a time in the future."),
     "not_custom": _("Only for the regime “Custom”."),
-    "before_receipt": _("Give a time after the request was received."),
     "unsupported_format": _(
         "Upload a PDF, Word (.docx), Excel (.xlsx), CSV, HTML, Markdown or plain text file."
     ),

@@ -8,9 +8,10 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from httpx2 import URL, InvalidURL
+
+from tenants.errors import invalid
 
 MAX_URL = 2000
 PORTS = {"http": 80, "https": 443}
@@ -28,17 +29,20 @@ class AddressRefused(Exception):
     """The message says why, and does not quote the address, which may hold a token."""
 
 
-def validate_address(text: str) -> None:
-    """Refuse now what would be refused when dialled. A name may come to resolve later."""
+def validate_address(text: str, field: str) -> None:
+    """Refuse now what would be refused when dialled. A name may come to resolve later.
+
+    Call this outside a transaction, since it may wait for a name server.
+    """
     try:
         url = URL(text)
         check_url(url)
         with suppress(OSError):
             dialable(url.raw_host.decode(), url.port or PORTS[url.scheme])
     except (InvalidURL, UnicodeError):
-        raise ValidationError(_malformed(), "invalid") from None
+        raise invalid(field, _malformed(), "invalid") from None
     except AddressRefused as refusal:
-        raise ValidationError(str(refusal), "address_refused") from None
+        raise invalid(field, str(refusal), "address_refused") from None
 
 
 def check_url(url: URL) -> None:

@@ -1,4 +1,4 @@
-"""How actions refuse. Messages are in English, and the admin finds its own words by the code."""
+"""How actions refuse. The admin shows the message, or words of its own for the code."""
 
 from django.core.exceptions import ValidationError
 

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -37,10 +36,7 @@ def set_model(
     actor: Actor,
 ) -> None:
     """With no `api_key`, the stored one is kept if the address is the same, and else dropped."""
-    try:
-        validate_address(base_url)  # Before the transaction, since it may wait for a name server.
-    except ValidationError as error:
-        raise ValidationError({"base_url": error}) from None
+    validate_address(base_url, "base_url")
     if api_key and not re.fullmatch("[!-~]+", api_key):
         raise invalid("api_key", _("A key has only ASCII characters, and no spaces."), "invalid")
     columns: dict[str, Any] = {

@@ -4,7 +4,6 @@ import secrets
 from base64 import b64encode
 from collections.abc import Collection
 
-from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 
 from tenants import audit, ledger
@@ -21,10 +20,7 @@ MOST_WEBHOOKS = 10
 
 def create_webhook(url: str, events: Collection[str], *, actor: Actor) -> Webhook:
     """Show its secret this once."""
-    try:
-        validate_address(url)  # Before the transaction, since it may wait for a name server.
-    except ValidationError as error:
-        raise ValidationError({"url": error}) from None
+    validate_address(url, "url")
     secret = "whsec_" + b64encode(secrets.token_bytes(32)).decode()
     with transaction.atomic():
         lock_for_transaction("webhooks")

@@ -5,7 +5,6 @@ from config.settings.env import Count
 
 RATE_LIMIT = env.parse("RATE_LIMIT", Count, 500)  # Requests a second, for each key.
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.parse("MAX_REQUEST_MB", Count, 20) * 2**20
-# Django's own handlers would spool a file of any size, even one posted to the sign-in page.
 FILE_UPLOAD_HANDLERS = ["documents.uploads.BoundedUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 1
 # Models that gateway clients may name, beside JIDE_LLM_MODEL. If empty, all get that one.

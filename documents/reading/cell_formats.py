@@ -8,14 +8,13 @@ from typing import Any
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils.escape import unescape
 
-from documents.reading.signs import subscript, superscript
+from documents.reading.signs import SHIFTS
 
 # Quoted or escaped text, a currency, what only pads or colours, figures, or any other sign.
 _PART = re.compile(
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]'
     r"|(?P<figures>General|[#0?][#0?,]*(?:\.[#0?]+)?)|(?P<sign>.)"
 )
-_SHIFTS = {"superscript": superscript, "subscript": subscript}
 
 
 def shown(value: Any, format: str) -> str | None:
@@ -39,7 +38,7 @@ def shown(value: Any, format: str) -> str | None:
 
 
 def _run(run: Any) -> str:
-    shift = None if isinstance(run, str) else _SHIFTS.get(run.font.vertAlign)
+    shift = None if isinstance(run, str) else SHIFTS.get(run.font.vertAlign)
     return shift(str(run)) if shift else str(run)
 
 

@@ -1,4 +1,4 @@
-"""Writing in plain text what a page shows by position or with a font of symbols."""
+"""Writing in plain text what a page shows by position, as a link or with a font of symbols."""
 
 TICKED, UNTICKED = "☒", "☐"
 
@@ -19,6 +19,15 @@ def superscript(text: str) -> str:
 
 def subscript(text: str) -> str:
     return _shifted(text, _LOWERED, "_")
+
+
+SHIFTS = {"superscript": superscript, "subscript": subscript}  # As Office files name them.
+
+
+def with_address(words: str, address: str) -> str:
+    """A link's words, and where it leads if that is elsewhere on the web."""
+    is_worth_giving = address.startswith(("https://", "http://")) and address != words
+    return f"{words} ({address})" if is_worth_giving and words.strip() else words
 
 
 def _shifted(text: str, table: dict[int, int], mark: str) -> str:

@@ -43,7 +43,11 @@ _TONES: dict[str, str] = {
 def when(moment: datetime | None) -> str:
     if moment is None:
         return "–"
-    return format_html('<time class="nowrap">{}</time>', f"{timezone.localtime(moment):%F %R}")
+    return format_html('<time class="nowrap">{}</time>', to_the_minute(moment))
+
+
+def to_the_minute(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%F %R}"
 
 
 @register.filter

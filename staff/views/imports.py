@@ -15,9 +15,8 @@ from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.template.loader import render_to_string
-from django.urls import reverse
 from django.utils import translation
-from django.utils.timezone import localtime, override
+from django.utils.timezone import override
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -36,6 +35,7 @@ from staff.losses import Losses, of_import
 from staff.pages import ActionPage, Button, Page
 from staff.refusals import reason
 from staff.site import site
+from staff.templatetags.cells import to_the_minute
 from staff.views.import_mapping import VALUES, chosen_in, offered
 from tenants.errors import Refused
 from tenants.models import Tenant
@@ -156,6 +156,7 @@ class ImportPage(Page):
 @site.page("imports/<uuid:id>/undo/", "import_undo", ADMINS)
 class UndoImport(ActionPage):
     model = Import
+    parent = Button(ImportPage.title, "imports")
     title = submit = _("Undo the import")
     lead = _(
         "This removes what the import stored and what was learnt from that alone, and brings back "
@@ -167,16 +168,10 @@ class UndoImport(ActionPage):
     def quoted(self) -> list[str]:
         rows = {"kind": KINDS[self.row.kind].label, "rows": self.row.count}
         held = _("%(kind)s, rows: %(rows)s") % rows
-        return [f"{localtime(self.row.created_at):%F %R} · {held}"]
+        return [f"{to_the_minute(self.row.created_at)} · {held}"]
 
     def losses(self) -> Losses:
         return of_import(self.row)
-
-    def back_url(self) -> str:
-        return reverse("admin:imports")
-
-    def details(self) -> dict[str, Any]:
-        return {"parent": Button(ImportPage.title, "imports")}
 
 
 def _latest() -> QuerySet[Import]:

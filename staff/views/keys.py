@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
@@ -41,21 +44,23 @@ class KeyForm(forms.Form):
 
 @site.page("keys/add/", "tenants_apikey_add", ADMINS)
 class CreateKey(FormPage):
-    model, form_class = ApiKey, KeyForm
+    model: Any = ApiKey
+    form_class: type[forms.Form] = KeyForm
+    create: Callable[..., tuple[object, str]] = staticmethod(create_key)
     title = submit = _("Create a key")
 
-    def form_valid(self, form: KeyForm) -> HttpResponse:
-        secret = create_key(**form.cleaned_data, actor=self.actor)[1]
+    def form_valid(self, form: forms.Form) -> HttpResponse:
+        secret = self.create(**form.cleaned_data, actor=self.actor)[1]
         return self.reveal(secret, _("Copy this key now. It is shown only this once."))
 
 
 @site.page("keys/<uuid:id>/revoke/", "tenants_apikey_revoke", ADMINS)
 class RevokeKey(ActionPage):
-    model = ApiKey
+    model: Any = ApiKey
     action = staticmethod(revoke_key)
     title = submit = _("Revoke")
     lead = _("Whatever uses this key stops working. This cannot be undone.")
     dangerous = True
 
     def quoted(self) -> list[str]:
-        return [f"{self.row.name} {self.row}".strip()]
+        return [self.row.label]

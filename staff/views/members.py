@@ -5,7 +5,6 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
-from django.utils.timezone import localtime
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import ADMINS
@@ -13,7 +12,7 @@ from staff.columns import column, time_column
 from staff.lists import ListAdmin, listing
 from staff.pages import ActionPage, Button, FormPage, url_of
 from staff.site import site
-from staff.templatetags.cells import in_words, who
+from staff.templatetags.cells import in_words, to_the_minute, who
 from tenants import members
 from tenants.models import AuditEvent, Membership, Role
 
@@ -66,6 +65,7 @@ class Invite(FormPage):
 @site.page("invitations/<uuid:id>/withdraw/", "tenants_membership_withdraw", ADMINS)
 class Withdraw(ActionPage):
     model = AuditEvent
+    parent = Button(_("Members"), "tenants_membership_changelist")
     action = staticmethod(members.withdraw)
     title = submit = _("Withdraw")
     lead = _("The link of this invitation stops working.")
@@ -74,14 +74,8 @@ class Withdraw(ActionPage):
         return AuditEvent.objects.filter(action="member.invited")
 
     def quoted(self) -> list[str]:
-        sent = f"{who(self.row.actor)} · {localtime(self.row.created_at):%F %R}"
+        sent = f"{who(self.row.actor)} · {to_the_minute(self.row.created_at)}"
         return [f"{in_words(self.row.details['role'])} · {sent}"]
-
-    def back_url(self) -> str:
-        return url_of(Membership)
-
-    def details(self) -> dict[str, Any]:
-        return {"parent": Button(_("Members"), "tenants_membership_changelist")}
 
 
 class MemberPage(ActionPage):

@@ -12,15 +12,13 @@ from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page, url_of
 from staff.site import site
 from staff.templatetags.cells import badge, link_to, who
-from staff.views.keys import KeyForm
+from staff.views.keys import CreateKey, RevokeKey
 from staff.views.settings import SettingsPage
 from staff.views.usage import Usage
-from tenants.actions import LIMITS, create_key, revoke_key
+from tenants.actions import LIMITS, revoke_key
 from tenants.models import ApiKey, OperatorKey, Tenant
 from tenants.operator_keys import create_operator_key, revoke_operator_key
 from tenants.scope import tenant_scope
-
-SHOWN_ONCE = _("Copy this key now. It is shown only this once.")
 
 
 class InTenant(Page):
@@ -68,25 +66,19 @@ class TenantKeyPage(InTenant, FormPage):
 
 
 @site.page("tenants/<uuid:id>/keys/add/", "tenants_tenant_add_key", OPERATORS)
-class CreateTenantKey(TenantKeyPage):
-    form_class = KeyForm
-    title = submit = _("Create a key")
+class CreateTenantKey(TenantKeyPage, CreateKey):
     lead = _("The key opens this tenant's data. Its list of keys and its audit trail will show it.")
-
-    def form_valid(self, form: forms.Form) -> HttpResponse:
-        return self.reveal(create_key(**form.cleaned_data, actor=self.actor)[1], SHOWN_ONCE)
 
 
 class KeyChoice(forms.ModelChoiceField):
     def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.name} {obj}".strip()
+        return obj.label
 
 
 @site.page("tenants/<uuid:id>/keys/revoke/", "tenants_tenant_revoke_key", OPERATORS)
 class RevokeTenantKey(TenantKeyPage):
-    title = submit = _("Revoke")
-    lead = _("Whatever uses this key stops working. This cannot be undone.")
-    dangerous = True
+    title = submit = RevokeKey.title
+    lead, dangerous = RevokeKey.lead, True
 
     def get_form(self, form_class: Any = None) -> forms.BaseForm:
         form = super().get_form(form_class)
@@ -126,25 +118,15 @@ class OperatorKeyForm(forms.Form):
 
 
 @site.page("operator-keys/add/", "tenants_operatorkey_add", OPERATORS)
-class CreateOperatorKey(FormPage):
+class CreateOperatorKey(CreateKey):
     model, form_class = OperatorKey, OperatorKeyForm
-    title = submit = _("Create a key")
+    create = staticmethod(create_operator_key)
     lead = _("It can make a key for any tenant, so guard it as you would all of theirs.")
-
-    def form_valid(self, form: forms.Form) -> HttpResponse:
-        secret = create_operator_key(**form.cleaned_data, actor=self.actor)[1]
-        return self.reveal(secret, SHOWN_ONCE)
 
 
 @site.page("operator-keys/<uuid:id>/revoke/", "tenants_operatorkey_revoke", OPERATORS)
-class RevokeOperatorKey(FormPage):
+class RevokeOperatorKey(RevokeKey):
     model = OperatorKey
-    title = submit = _("Revoke")
-    lead = _("Whatever uses this key stops working. This cannot be undone.")
-    dangerous = True
-
-    def quoted(self) -> list[str]:
-        return [f"{self.row.name} {self.row}".strip()]
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         revoke_operator_key(self.row, actor=self.actor)  # A repeat mends a missing ledger line.

@@ -118,19 +118,14 @@ class TestModel(FormPage):
 
 @site.page("model/remove/", "model_remove", ADMINS)
 class RemoveModel(FormPage):
+    parent = Button(OwnModel.title, "model")
     title = submit = _("Remove this model")
     lead = _("Its key is deleted. Conversations then go to the operator's model, if there is one.")
     dangerous = True
 
-    def details(self) -> dict[str, Any]:
-        return {"parent": Button(OwnModel.title, "model")}
-
     def quoted(self) -> list[str]:
         tenant = current_tenant()
         return [f"{tenant.model_name} · {tenant.model_base_url}"] if tenant.has_own_model else []
-
-    def back_url(self) -> str:
-        return reverse("admin:model")
 
     def form_valid(self, form: forms.Form) -> HttpResponse:
         remove_model(actor=self.actor)

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
-from django.utils.translation import gettext, gettext_noop
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from compliance import receipts
@@ -16,28 +16,6 @@ from staff.lists import PersonFilters, RecordsAdmin, listing
 from staff.pages import Button, Page
 from staff.site import site
 from staff.templatetags.cells import person, who
-
-# A receipt is signed in English. These of its sentences are shown in translation.
-LIMITS = [
-    gettext_noop(
-        "Backups made before the erasure hold the data until they are destroyed. A restore erases"
-        " it again from the ledger."
-    ),
-    gettext_noop(
-        "Postgres keeps dead rows, statistics and its write-ahead log (WAL) on disk until they "
-        "are overwritten, or until `jide scrub` is run on the embedded store."
-    ),
-    gettext_noop("Whatever was sent to a model provider is under that provider's terms."),
-    gettext_noop(
-        "Copies that the tenant took, or wrote into its documents, its tenant-wide memories or "
-        "another customer's chat, are not traced."
-    ),
-    gettext_noop("The Milvus server keeps deleted vectors on disk until it has compacted them."),
-    gettext_noop(
-        "The Milvus server refused to compact its files. No search finds the deleted vectors, but "
-        "they stay on its disk until it compacts by itself."
-    ),
-]
 
 
 @listing(DeletionRequest, "receipts/", OFFICERS, "receipts")

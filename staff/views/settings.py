@@ -1,9 +1,7 @@
 """The tenant's own settings: retention, instructions, and how deletion requests are handled."""
 
 import json
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.http import HttpResponse
@@ -18,6 +16,7 @@ from staff.pages import FormPage
 from staff.site import site
 from tenants.actions import change_settings
 from tenants.models import Tenant
+from tenants.models.tenant import time_zones
 from tenants.scope import current_tenant
 
 HELP: dict[str, Any] = {
@@ -63,12 +62,7 @@ class TenantForm(forms.Form):
         texts = dict.fromkeys(["always_remember", "never_remember"], TextField)
         self.fields = forms.fields_for_model(Tenant, names, help_texts=HELP, field_classes=texts)
         if zone := self.fields.get("time_zone"):
-            zone.widget = forms.Select(choices=_zones())
-
-
-@cache  # Finding them opens several hundred files.
-def _zones() -> list[tuple[str, str]]:
-    return [(name, name) for name in sorted(available_timezones() - {"localtime"})]
+            zone.widget = forms.Select(choices=[(name, name) for name in time_zones()])
 
 
 class SettingsPage(FormPage):

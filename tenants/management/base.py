@@ -30,10 +30,11 @@ class TenantCommand(ActionCommand):
         parser.add_argument("tenant", help="the tenant's name")
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        tenant = Tenant.objects.filter(name=options["tenant"]).first()
-        if tenant is None:
-            raise CommandError(
-                f"No tenant is named {options['tenant']!r}; see `jide create_tenant`."
-            )
-        with tenant_scope(tenant):
+        with tenant_scope(tenant_named(options["tenant"])):
             return super().execute(*args, **options)
+
+
+def tenant_named(name: str) -> Tenant:
+    if (tenant := Tenant.objects.filter(name=name).first()) is None:
+        raise CommandError(f"No tenant is named {name!r}; see `jide create_tenant`.")
+    return tenant

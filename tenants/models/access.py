@@ -29,6 +29,10 @@ class Key(models.Model):
     def __str__(self) -> str:
         return f"{self.prefix}…"
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self}".strip()
+
 
 class ApiKey(Key, TenantModel):
     ROLES = (Role.BOT, Role.ADMIN, Role.COMPLIANCE)

@@ -1,5 +1,6 @@
 import secrets
 import uuid
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings
@@ -14,8 +15,13 @@ MIN_WINDOW, MAX_WINDOW = 200, 1_000_000
 MIN_CONTEXT, DEFAULT_CONTEXT, MAX_CONTEXT = 4000, 16_000, 10_000_000
 
 
+@cache  # Finding them opens several hundred files.
+def time_zones() -> list[str]:
+    return sorted(available_timezones() - {"localtime"})  # That one differs by server.
+
+
 def validate_time_zone(name: str) -> None:
-    if name not in available_timezones() - {"localtime"}:  # That one differs by server.
+    if name not in time_zones():
         raise ValidationError(_("Give a time zone by its IANA name, such as Asia/Shanghai."))
 
 

@@ -16,7 +16,6 @@ from staff.management.commands import update_catalogue
 from staff.management.commands.update_catalogue import CHECKOUT, LOCALE
 from staff.reasons import in_translation
 from staff.refusals import REWORDED
-from staff.views.receipts import LIMITS
 from staff.wording import ACTIONS
 
 CATALOGUE = "zh_Hans/LC_MESSAGES/django"
@@ -54,7 +53,11 @@ def test_every_string_is_translated_and_the_compiled_file_is_current(
 def test_every_code_that_the_admin_rewords_is_one_that_an_action_gives():
     actions = source("staff")
     assert not [code for code in REWORDED if f'"{code}"' not in actions]
-    assert set(OUT_OF_REACH.values()) <= set(LIMITS)
+
+
+def test_what_an_erasure_cannot_reach_is_said_in_chinese():
+    with translation.override("zh-hans"):
+        assert not [each for each in OUT_OF_REACH.values() if translation.gettext(each) == each]
 
 
 def test_every_audited_action_has_plain_words():

@@ -26,10 +26,10 @@ from memory.graph.actions import add_triple
 from memory.models import Conflict, Memory, Status
 from staff.customer_ids import ids_like
 from staff.pages import FormPage, url_of
-from staff.views.settings import _zones
 from tenants.actions import change_settings, create_key, revoke_key
 from tenants.audit import OPERATOR
 from tenants.models import ApiKey, AuditEvent, EndUser, Role
+from tenants.models.tenant import time_zones
 from tests.imports.test_importing import apply
 from tests.staff.forms import form_in, opened, said, words_of
 from tests.staff.test_isolation import PAGES, address, rows  # noqa: F401
@@ -362,6 +362,6 @@ def test_an_emptied_title_and_collection_do_not_keep_their_values(sign_in):
 
 
 def test_only_zones_that_can_be_saved_are_offered(sign_in, monkeypatch):
-    monkeypatch.setattr("staff.views.settings.available_timezones", lambda: {"UTC", "localtime"})
-    monkeypatch.setattr("staff.views.settings._zones", _zones.__wrapped__)
+    monkeypatch.setattr("tenants.models.tenant.available_timezones", lambda: {"UTC", "localtime"})
+    monkeypatch.setattr("staff.views.settings.time_zones", time_zones.__wrapped__)
     assert "localtime" not in sign_in().get("/admin/settings/").text

@@ -24,9 +24,9 @@ PUBLIC = "93.184.216.34"
 
 def refusal(url):
     try:
-        validate_address(url)
+        validate_address(url, "url")
     except ValidationError as error:
-        return error.message
+        return error.message_dict["url"][0]
     return None
 
 

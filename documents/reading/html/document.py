@@ -9,7 +9,7 @@ from documents.reading.html.showing import keep_what_shows
 from documents.reading.limits import check_length
 from documents.reading.omissions import LeftOut
 from documents.reading.sections import Section, marked_heading, under_marked_headings
-from documents.reading.signs import TICKED, UNTICKED, subscript, superscript
+from documents.reading.signs import TICKED, UNTICKED, subscript, superscript, with_address
 from documents.reading.survey import survey_html
 from documents.reading.tables import Cell, Grid, is_layout, table_of
 from language.numerals import numeral
@@ -123,10 +123,8 @@ class _PlainConverter(MarkdownConverter):
         return f" {text} " if "_inline" in parent_tags else marked_heading(n, text)
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        address = str(el.get("href", ""))
-        worth_giving = address.startswith(("https://", "http://")) and address != text
         in_heading = not parent_tags.isdisjoint(("h1", "h2", "h3", "h4", "h5", "h6"))
-        return f"{text} ({address})" if worth_giving and text.strip() and not in_heading else text
+        return text if in_heading else with_address(text, str(el.get("href", "")))
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return str(el.get("alt", ""))

@@ -9,7 +9,7 @@ import anydoc
 from documents.reading.limits import TooLarge, Unreadable
 from documents.reading.omissions import LeftOut
 from documents.reading.sections import Section, marked_heading, under_marked_headings
-from documents.reading.signs import TICKED, UNTICKED
+from documents.reading.signs import TICKED, UNTICKED, with_address
 from documents.reading.survey import DAMAGE, OLE_FILE, survey_office_file
 from documents.reading.tables import Cell, Grid, is_layout, table_of
 from documents.reading.word.showing import as_shown, with_numerals
@@ -106,9 +106,7 @@ class _Writer:
         match inline.kind:
             case "link":
                 words = self._words(inline.content or [])
-                address = inline.target.value if inline.target else ""
-                worth_giving = address.startswith(("https://", "http://")) and address != words
-                return f"{words} ({address})" if worth_giving and words.strip() else words
+                return with_address(words, inline.target.value if inline.target else "")
             case "note_ref":  # In place, so that a condition is in the chunk of what it qualifies.
                 note = self.text(self._notes.pop(inline.note_id or "", []), True, " ").strip()
                 return f" [{note}]" if note else ""

@@ -14,7 +14,7 @@ from typing import Any
 from lxml import etree
 
 from documents.reading.omissions import LeftOut, Omission
-from documents.reading.signs import TICKED, UNTICKED, subscript, superscript, symbol
+from documents.reading.signs import SHIFTS, TICKED, UNTICKED, symbol
 from language.numerals import STYLES, numeral
 
 Element = Any
@@ -26,7 +26,6 @@ _NOT_READ = {
     re.compile(r"word/(header|footer)\d*\.xml"): Omission.HEADERS_AND_FOOTERS,
 }
 _OFF = ("0", "false", "off")
-_SHIFTS = {"superscript": superscript, "subscript": subscript}
 _STYLED_NUMBER = re.compile("\ufdd0(\\w+) (\\d+)\ufdd1")  # Unicode keeps these two for programs.
 
 
@@ -96,8 +95,8 @@ def _rewrite_text(root: Element, styles: _Styles, left_out: LeftOut) -> None:
             shifts.append((looks.get("vertAlign") or _moved(looks, run), run))
         # Word splits text into runs wherever it was edited.
         for shift, runs in groupby(shifts, lambda each: each[0]):
-            if shift in _SHIFTS and (texts := [t for _, r in runs for t in r.iterfind("{*}t")]):
-                whole = _SHIFTS[shift]("".join(text.text or "" for text in texts))
+            if shift in SHIFTS and (texts := [t for _, r in runs for t in r.iterfind("{*}t")]):
+                whole = SHIFTS[shift]("".join(text.text or "" for text in texts))
                 for text in texts:
                     text.text, whole = whole, ""
         mark = styles.of(paragraph.find("{*}pPr/{*}rPr"), inherited)

@@ -10,8 +10,7 @@ from runtime.evaluation.errors import EvaluationError
 from runtime.evaluation.scoring import Score, mean
 from runtime.evaluation.trial import evaluate, local_url, throwaway_tenant
 from search.milvus import VectorsUnavailable
-from tenants.management.base import ActionCommand
-from tenants.models import Tenant
+from tenants.management.base import ActionCommand, tenant_named
 
 
 class Command(ActionCommand):
@@ -32,19 +31,14 @@ class Command(ActionCommand):
         asked = {name: options[name] for name in ("limit", "max_tokens", "rerank")}
         try:
             customers = read_cases(file)
-            with throwaway_tenant(url or local_url(), _tenant(like) if like else None) as client:
+            with throwaway_tenant(
+                url or local_url(), tenant_named(like) if like else None
+            ) as client:
                 measures = evaluate(client, customers, **asked)
         except (EvaluationError, VectorsUnavailable) as error:
             raise CommandError(error) from None
         scored = {name: scores for name, scores in measures.items() if scores}
         self.stdout.write(_as_json(scored) if options["json"] else _as_table(scored))
-
-
-def _tenant(name: str) -> Tenant:
-    try:
-        return Tenant.objects.get(name=name)
-    except Tenant.DoesNotExist:
-        raise CommandError(f"No tenant is named {name!r}.") from None
 
 
 def _as_table(measures: dict[str, list[Score]]) -> str:
