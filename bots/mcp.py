@@ -14,7 +14,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from bots.tools import Outcome, call_tool, definitions
 from tenants.audit import Actor
 
-FOR_ANYONE = ("search_document_knowledge",)
+TOOLS_WITHOUT_CUSTOMER = ("search_document_knowledge",)
 NO_CUSTOMER = "This tool needs a customer: give the header X-User-Id, or ?user_id= in the address."
 
 
@@ -33,7 +33,7 @@ async def answer(
 
     async def call(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = json.dumps(params.arguments or {})
-        if user_id or params.name in FOR_ANYONE:
+        if user_id or params.name in TOOLS_WITHOUT_CUSTOMER:
             run = sync_to_async(call_tool)
             outcome = await run(params.name, arguments, user_id=user_id or "", actor=actor)
         else:

@@ -47,12 +47,12 @@ def export_person(end_user: EndUser, *, actor: Actor) -> Iterator[bytes]:
         },
         "audit_events": find_events(user_id=end_user.external_id).order_by("created_at"),
     }
-    blocks = list(_packed(_document(end_user.external_id, sections)))
+    blocks = list(_compressed(_document(end_user.external_id, sections)))
     return _until_erased(blocks, inventory.PERSON.rows(end_user.id))
 
 
-def _packed(pieces: Iterable[str]) -> Iterator[bytes]:
-    """Compressed, since it waits in memory: no file may hold it."""
+def _compressed(pieces: Iterable[str]) -> Iterator[bytes]:
+    """The export waits in memory, since no file may hold it."""
     block = bytearray()
     for piece in pieces:
         block += piece.encode()

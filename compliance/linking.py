@@ -108,16 +108,16 @@ def unlink_id(user_id: str, *, actor: Actor, salt: UUID | None = None) -> EndUse
     refuse_if_held(kept := claim_end_user(user_id))
     links = list(kept.linked_ids.order_by("linked_at"))
     leaving = [each for each in links if each.id == link.id]
-    for parent in leaving:
+    for parent in leaving:  # The list grows as it is walked, and so takes in every level.
         leaving += [each for each in links if each.into == parent.id]
     leaving[0].into = None
     leaving[0].save()
     staying = [each for each in links if each not in leaving]
 
-    # The row stays with the id that it was made for.
+    # The `EndUser` row goes with the id that it was made for, and the other side gets a new one.
     leaves_with_row = any(each.id == kept.id for each in leaving)
     salt = salt or uuid4()
-    new = _part(kept, *((leaving, staying) if leaves_with_row else (staying, leaving)), salt)
+    new = _split_off(kept, *((leaving, staying) if leaves_with_row else (staying, leaving)), salt)
     person, other = (kept, new) if leaves_with_row else (new, kept)
     facts = {"person_hash": link.person_hash, "salt": salt}
     ledger.record("person.unlinked", person, actor=actor, facts=facts)
@@ -125,7 +125,7 @@ def unlink_id(user_id: str, *, actor: Actor, salt: UUID | None = None) -> EndUse
     return person
 
 
-def _part(
+def _split_off(
     kept: EndUser, own: Sequence[LinkedId], others: Sequence[LinkedId], salt: UUID
 ) -> EndUser:
     """Make a new customer of the `others`."""

@@ -1,4 +1,4 @@
-"""Undoing an import. The file can then be imported again, but for what was deleted of it."""
+"""Undoing an import. Its file can then be imported again, except for rows that were deleted."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from compliance.inventory import ERASED
 from compliance.models import Import
 from compliance.traces import Kind, trace_hidden, untrace_rows
-from conversations.deletion.actions import delete_messages, redactor_of
+from conversations.deletion.actions import delete_messages
+from conversations.deletion.finding import redactor_of
 from conversations.deletion.redaction import redact_log
 from conversations.models import Message, Session
 from conversations.ordering import close_gaps, date_by_messages
@@ -41,7 +42,7 @@ def undo_import(record: Import, *, actor: Actor) -> None:
     if model is Message:
         _remove_messages(rows)
     elif model is Memory:
-        _unsay_memories(rows, record)
+        _take_back_memories(rows, record)
     else:
         untrace_rows(Kind.TRIPLE, list(rows))
         rows.delete()
@@ -85,15 +86,15 @@ def _remove_messages(messages: QuerySet[Message]) -> None:
     date_by_messages(sessions)
 
 
-def _unsay_memories(memories: QuerySet[Memory], record: Import) -> None:
+def _take_back_memories(memories: QuerySet[Memory], record: Import) -> None:
     """A memory stays if it was also said apart from the import, or has been corrected since."""
-    times, unsaid = Counter(record.ids), []
+    times, only_imported = Counter(record.ids), []
     for memory in memories:
         memory.times_said -= times[memory.id]
         if memory.valid_from > record.created_at:
             continue
         if memory.times_said <= 0:
-            unsaid.append(memory)
+            only_imported.append(memory)
             continue
         earlier = record.earlier_values.get(str(memory.id), {})
         untouched = earlier.get("times_said") == memory.times_said
@@ -102,8 +103,10 @@ def _unsay_memories(memories: QuerySet[Memory], record: Import) -> None:
         memory.refresh_from_db()
         if memory.status != Status.ARCHIVED:
             reindex_memory(memory)
-    untrace_rows(Kind.MEMORY, [memory for memory in unsaid if memory.status != Status.ARCHIVED])
-    _remove_memories(unsaid)
+    untrace_rows(
+        Kind.MEMORY, [memory for memory in only_imported if memory.status != Status.ARCHIVED]
+    )
+    _remove_memories(only_imported)
 
 
 def _remove_memories(memories: list[Memory]) -> None:

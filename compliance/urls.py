@@ -1,6 +1,6 @@
 from django.urls import path
 
-from compliance.api import deletions, links, records, retention
+from compliance.api import deletions, holds, links, records, retention
 
 urlpatterns = [
     path("deletion-requests", deletions.RequestsView.as_view()),
@@ -11,8 +11,8 @@ urlpatterns = [
     path("deletion-requests/<uuid:id>/extend", deletions.ExtendView.as_view()),
     path("deletion-settings", deletions.SettingsView.as_view()),
     path("receipt-key", deletions.ReceiptKeyView.as_view()),
-    path("holds", deletions.HoldsView.as_view()),
-    path("holds/<uuid:id>/release", deletions.ReleaseView.as_view()),
+    path("holds", holds.HoldsView.as_view()),
+    path("holds/<uuid:id>/release", holds.ReleaseView.as_view()),
     path("customers/link", links.LinkView.as_view()),
     path("customers/unlink", links.UnlinkView.as_view()),
     path("customers/ids", links.IdsView.as_view()),

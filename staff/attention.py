@@ -17,7 +17,7 @@ from webhooks.models import Delivery, Webhook
 MOST_COUNTED = 99
 
 
-class Trouble(NamedTuple):
+class FailureKind(NamedTuple):
     """One kind of work that has failed, or that failed and is being tried again."""
 
     label: StrOrPromise
@@ -38,26 +38,26 @@ def _unindexed() -> QuerySet[Entry]:
     return Entry.objects.filter(id__in=OutboxRow.objects.filter(due_at=None).values("entry_id"))
 
 
-TROUBLES = [
-    Trouble(
+FAILURE_KINDS = [
+    FailureKind(
         _("Reading a conversation failed"),
         lambda: FailedBatch.objects.filter(requeued=False),
         "session__end_user",
         "session",
     ),
-    Trouble(
+    FailureKind(
         _("Reading a conversation is delayed"),
         lambda: Session.objects.filter(due_at__isnull=False).exclude(error=""),
         session="id",
     ),
-    Trouble(_("Settling a conflict"), lambda: open_conflicts().exclude(error="")),
-    Trouble(
+    FailureKind(_("Settling a conflict"), lambda: open_conflicts().exclude(error="")),
+    FailureKind(
         _("Finishing an erasure"),
         lambda: DeletionRequest.objects.filter(status__in=UNFINISHED).exclude(error=""),
         "end_user_id",
     ),
-    Trouble(_("Indexing for search"), _unindexed, session="thread"),
-    Trouble(
+    FailureKind(_("Indexing for search"), _unindexed, session="thread"),
+    FailureKind(
         _("Delivering to a webhook"),
         lambda: Delivery.objects.filter(status=Delivery.Status.FAILED),
         customer="",
@@ -71,7 +71,7 @@ def count_waiting() -> Counter[str]:
         ("memory_conflict_changelist", open_conflicts()),
         ("compliance_deletionrequest_changelist", overdue_requests()),
         ("webhooks_webhook_changelist", Webhook.objects.filter(failures__gt=0)),
-        *(("failed_work", trouble.rows()) for trouble in TROUBLES),
+        *(("failed_work", kind.rows()) for kind in FAILURE_KINDS),
     ]
     first, *rest = (
         rows.annotate(page=Value(page)).values_list("page", flat=True)[: MOST_COUNTED + 1]

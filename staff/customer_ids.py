@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from django import forms
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -37,8 +37,8 @@ def customer_with(user_id: str) -> EndUser | None:
 def current_user_id() -> Coalesce:
     """For a row that outlives its customer: their id, while they are there, linked or not."""
     key = OuterRef("end_user_id")
-    ids = (model.objects.filter(id=key).values("external_id") for model in (LinkedId, EndUser))
-    return Coalesce(*map(Subquery, ids))
+    linked = LinkedId.objects.filter(id=key).values("external_id")
+    return Coalesce(linked, EndUser.objects.filter(id=key).values("external_id"))
 
 
 def ids_like(typed: str) -> list[str]:

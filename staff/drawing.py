@@ -1,9 +1,6 @@
-"""The geometry of charts and graphs, and the differences between texts. Templates draw them."""
+"""The geometry of charts and graphs. Templates draw them."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +9,6 @@ from memory.models import Triple
 
 WIDTH, HEIGHT, MARGIN = 760, 400, (80, 35)
 ROUNDS = 150
-MOST_COMPARED = 500  # Words. The time to compare grows with their square, or worse.
 
 
 class Bar(NamedTuple):
@@ -62,34 +58,6 @@ def graph(triples: Sequence[Triple]) -> Graph:
         x, y = (2 * start.x + 3 * end.x) // 5, (2 * start.y + 3 * end.y) // 5
         edges.append(Edge(start, end, Node(", ".join(predicates.values()), x, y)))
     return Graph(nodes, edges)
-
-
-def difference(old: str, new: str) -> list[tuple[str, str]]:
-    """Runs of text, each marked "same", "removed" or "added": by word, or Chinese character."""
-    before, after = (re.findall(r"[A-Za-z0-9À-ž]+|.", text, re.DOTALL) for text in (old, new))
-    head = _common_start(before, after)
-    tail = _common_start(before[head:][::-1], after[head:][::-1])
-    runs = [
-        ("same", before[:head]),
-        *_compare(before[head : len(before) - tail], after[head : len(after) - tail]),
-        ("same", before[len(before) - tail :]),
-    ]
-    return [(kind, "".join(words)) for kind, words in runs if words]
-
-
-def _common_start(before: list[str], after: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, before, after)))
-
-
-def _compare(before: list[str], after: list[str]) -> Iterator[tuple[str, list[str]]]:
-    if max(len(before), len(after)) > MOST_COMPARED:
-        yield from (("removed", before), ("added", after))
-        return
-    matcher = SequenceMatcher(str.isspace, before, after)  # Or a new phrase is cut at each space.
-    for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        yield "same" if kind == "equal" else "removed", before[start:end]
-        if kind != "equal":
-            yield "added", after[new_start:new_end]
 
 
 def _lay_out(count: int, links: list[tuple[int, int]]) -> list[list[int]]:

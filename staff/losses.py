@@ -7,7 +7,7 @@ from django.db.models import CASCADE, Model, Q, QuerySet
 
 from compliance.inventory import count_rows
 from compliance.models import Import
-from conversations.deletion.actions import redactor_of, triples_saying, with_earlier_versions
+from conversations.deletion.finding import redactor_of, triples_saying, with_earlier_versions
 from conversations.models import Message
 from memory.lifecycle import resting_on
 from memory.models import Citation, Memory, Triple

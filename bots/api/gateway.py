@@ -14,6 +14,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
 
 from bots.api.headers import HEADERS, documented_headers, with_headers
+from bots.api.openai_errors import OpenAIError, error_body, model_error
 from bots.gateway import completion
 from conversations import llm
 from conversations.api.shapes import ChatMessage, Open
@@ -26,7 +27,6 @@ from tenants.api.schema import example
 from tenants.text import storable
 
 MAX_HISTORY = 5000
-ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 OBSTACLES = {
     llm.Obstacle.TOKENS_SPENT: (429, "insufficient_quota"),  # As OpenAI says it.
     llm.Obstacle.KEY_LOST: (503, "model_key_lost"),
@@ -37,7 +37,7 @@ class MemoryOptions(ContextOptions):
     store = serializers.BooleanField(default=True, help_text="False reads, and stores nothing.")
 
 
-class Addressed(Open):
+class GatewayIn(Open):
     """What both protocols take. Any field that Jide does not know goes to the model as it is."""
 
     user_id = ExternalId(required=False, allow_null=True, help_text="Or the header X-User-Id.")
@@ -56,30 +56,19 @@ class Addressed(Open):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         user_id = attrs.pop("user_id", None) or attrs.pop("user", None) or None
-        memory = attrs.pop("memory", {})
-        store = memory.pop("store", True)
-        whose = completion.Whose(user_id, attrs.pop("session_id", None), store, memory)
-        return {"whose": whose, "request": storable(attrs)}
+        options = attrs.pop("memory", {})
+        store = options.pop("store", True)
+        memory = completion.MemoryUse(user_id, attrs.pop("session_id", None), store, options)
+        return {"memory": memory, "request": storable(attrs)}
 
 
 @example(user_id="mei", session_id="chat-1", messages=[{"role": "user", "content": "Hello"}])
-class CompletionIn(Addressed):
+class CompletionIn(GatewayIn):
     messages = ChatMessage(many=True, min_length=1, max_length=MAX_HISTORY)  # type: ignore[call-arg]
 
 
 class Completion(serializers.Serializer):
     """The model's own reply, in OpenAI's format."""
-
-
-class OpenAIFault(serializers.Serializer):
-    message = serializers.CharField()
-    type = serializers.CharField()
-    param = serializers.CharField(allow_null=True)
-    code = serializers.CharField(allow_null=True)
-
-
-class OpenAIError(serializers.Serializer):
-    error = OpenAIFault()
 
 
 class Model(serializers.Serializer):
@@ -108,13 +97,15 @@ class GatewayView(TenantView):
             return Response(body, status, headers=pause)
         if isinstance(error, completion.Obstructed):
             status, code = OBSTACLES[error.obstacle]
-            body = _error(status, error.obstacle.value, None, code)
+            body = error_body(status, error.obstacle.value, None, code)
             return Response(body, status, headers={"X-Should-Retry": "false"})  # For OpenAI's SDK.
         if isinstance(error, completion.UnknownModel):
             error = NotFound({"model": str(error)}, "model_not_found")
         response = super().handle_exception(error)
         ours = response.data["error"]
-        response.data = _error(response.status_code, ours["message"], ours["field"], ours["code"])
+        response.data = error_body(
+            response.status_code, ours["message"], ours["field"], ours["code"]
+        )
         return response
 
 
@@ -131,18 +122,18 @@ class ModelsView(GatewayView):
 class CompletionsView(GatewayView):
     @documented_headers(*HEADERS)
     @route(BOTS, body=CompletionIn, replies={200: Completion, 502: OpenAIError})
-    def post(self, whose: completion.Whose, request: dict[str, Any]) -> HttpResponseBase:
+    def post(self, memory: completion.MemoryUse, request: dict[str, Any]) -> HttpResponseBase:
         """Answer a chat with the customer's memory in context, and record the turn."""
         require_model()
-        call = completion.prepare(whose, request)
+        call = completion.prepare(memory, request)
         if not request.get("stream"):
-            return Response(storable(completion.complete(call)), headers=told(call))
+            return Response(storable(completion.complete(call)), headers=memory_headers(call))
         return event_stream(call, _events(call))
 
 
-def told(call: completion.Call) -> dict[str, str]:
+def memory_headers(call: completion.Call) -> dict[str, str]:
     """Headers that say what became of the call, since a missing id is no error."""
-    if not call.whose.user_id:
+    if not call.memory.user_id:
         return {"X-Jide-Memory": "off; no customer was named"}
     if not call.turn:
         return {"X-Jide-Memory": "read-only"}
@@ -155,7 +146,7 @@ def event_stream(call: completion.Call, events: Generator[str, None, None]) -> H
             yield first
             yield from events
 
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"} | told(call)
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"} | memory_headers(call)
     # The first event is awaited here, so that a refusal still gets its own status.
     return StreamingHttpResponse(all_of_them(next(events)), "text/event-stream", headers=headers)
 
@@ -178,19 +169,3 @@ def _events(call: completion.Call) -> Generator[str, None, None]:
             yield f"data: {json.dumps(model_error(error)[1])}\n\n"
         else:
             yield "data: [DONE]\n\n"
-
-
-def model_error(error: ModelError) -> tuple[int, dict[str, Any]]:
-    """The model's own status and reason, unless they are about its key or the network."""
-    if error.status is None or error.status < 400 or error.status in (401, 402, 403, 407):
-        return 502, _error(502, str(error), None, "upstream_error")
-    said = {name: value for name, value in error.said.items() if isinstance(value, str)}
-    body = _error(
-        error.status, said.get("message", str(error)), said.get("param"), said.get("code")
-    )
-    return error.status, body
-
-
-def _error(status: int, message: str, param: str | None, code: str | None) -> dict[str, Any]:
-    kind = ERROR_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
-    return storable({"error": {"message": message, "type": kind, "param": param, "code": code}})

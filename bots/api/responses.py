@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from bots.api import gateway
 from bots.api.headers import HEADERS, documented_headers
+from bots.api.openai_errors import OpenAIError, model_error
 from bots.gateway import completion
 from bots.gateway.responses.answering import Answer
 from bots.gateway.responses.asking import translate
@@ -37,7 +38,7 @@ class Input(List):
 
 
 @example(user_id="mei", session_id="chat-1", input="Hello")
-class ResponseIn(gateway.Addressed):
+class ResponseIn(gateway.GatewayIn):
     input = Input(help_text="The customer's words, or a list of items.")
     instructions = Text(**OPTIONAL, allow_blank=True, trim_whitespace=False, max_length=MAX_TEXT)
     previous_response_id = Text(**OPTIONAL, max_length=255, help_text="Continues its session.")
@@ -57,18 +58,18 @@ class ModelResponse(serializers.Serializer):
 
 class ResponsesView(gateway.GatewayView):
     @documented_headers(*HEADERS)
-    @route(BOTS, body=ResponseIn, replies={200: ModelResponse, 502: gateway.OpenAIError})
-    def post(self, whose: completion.Whose, request: dict[str, Any]) -> HttpResponseBase:
+    @route(BOTS, body=ResponseIn, replies={200: ModelResponse, 502: OpenAIError})
+    def post(self, memory: completion.MemoryUse, request: dict[str, Any]) -> HttpResponseBase:
         """Answer by the Responses protocol, with the customer's memory, and record the turn."""
         gateway.require_model()
-        whose, chat = translate(whose, request)
+        memory, chat = translate(memory, request)
         checked = parse(gateway.CompletionIn, {"messages": chat["messages"]})["request"]
-        call = completion.prepare(whose, chat | checked)
+        call = completion.prepare(memory, chat | checked)
         answer = Answer(call, request)
         if request.get("stream"):
             return gateway.event_stream(call, _written(_events(call, answer)))
         completion.complete(call)
-        return Response(storable(answer.whole()), headers=gateway.told(call))
+        return Response(storable(answer.whole()), headers=gateway.memory_headers(call))
 
 
 def _events(call: completion.Call, answer: Answer) -> Generator[Body, None, None]:
@@ -80,7 +81,7 @@ def _events(call: completion.Call, answer: Answer) -> Generator[Body, None, None
             for _ in chunks:
                 yield from answer.new_words()
         except ModelError as error:
-            yield answer.failure(gateway.model_error(error)[1]["error"]["message"])
+            yield answer.failure(model_error(error)[1]["error"]["message"])
         else:
             yield from answer.ending()
 

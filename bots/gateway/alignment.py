@@ -7,6 +7,8 @@ so messages are compared by what they say, in three steps:
 1. Find where the client's history meets the log.
 2. Pair the messages after that point with their twins in the log. Those with no twin are new.
 3. Look at what the log has beyond the last twin. It stays, unless it was plainly replaced.
+
+A "question" is any message of the customer's, and a "place" is an index in a list of messages.
 """
 
 from difflib import SequenceMatcher

@@ -32,7 +32,7 @@ class Obstructed(Exception):
 
 
 @dataclass(frozen=True)
-class Whose:
+class MemoryUse:
     """Whose memory a call uses, and how."""
 
     user_id: str | None
@@ -43,13 +43,13 @@ class Whose:
 
 @dataclass(frozen=True)
 class Call:
-    whose: Whose
+    memory: MemoryUse
     request: dict[str, Any]
     turn: OpenTurn | None  # None if nothing is stored.
     reply: Reply = field(default_factory=Reply)  # It fills as the model answers.
 
 
-def prepare(whose: Whose, request: dict[str, Any]) -> Call:
+def prepare(memory: MemoryUse, request: dict[str, Any]) -> Call:
     """Record the client's turn, and make the model's request."""
     take_seat()  # Before anything is stored.
     if obstacle := llm.obstacle():
@@ -58,15 +58,15 @@ def prepare(whose: Whose, request: dict[str, Any]) -> Call:
     prompts = _for_model([body for body in request["messages"] if body["role"] in PROMPT_ROLES])
     chat = [body for body in request["messages"] if body["role"] not in PROMPT_ROLES]
     turn = None
-    if whose.user_id is None:
+    if memory.user_id is None:
         messages = _for_model(chat)
-    elif whose.store and chat:
+    elif memory.store and chat:
         # A system message in the midst of a history is where clients put their summary of it.
         compacted = any(b["role"] in PROMPT_ROLES for b in request["messages"][len(prompts) :])
-        turn, messages = _record_and_recall(whose.user_id, whose, chat, compacted)
+        turn, messages = _record_and_recall(memory.user_id, memory, chat, compacted)
     else:
-        messages = _recall_only(whose.user_id, whose, chat)
-    return Call(whose, request | {"model": model, "messages": _arranged(prompts + messages)}, turn)
+        messages = _recall_only(memory.user_id, memory, chat)
+    return Call(memory, request | {"model": model, "messages": _arranged(prompts + messages)}, turn)
 
 
 def complete(call: Call) -> dict[str, Any]:
@@ -118,16 +118,16 @@ def offered_models() -> list[str]:
 
 
 def _record_and_recall(
-    user_id: str, whose: Whose, chat: list[Body], compacted: bool
+    user_id: str, memory: MemoryUse, chat: list[Body], compacted: bool
 ) -> tuple[OpenTurn, list[Body]]:
     # The question is embedded and searched for while it is being stored.
     words = text_of(chat[-1]) if chat[-1]["role"] == "user" else ""
-    asked = ContextRequest(user_id, whose.session_id, words, **whose.options)
+    asked = ContextRequest(user_id, memory.session_id, words, **memory.options)
     ahead = recall_ahead(asked)
-    turn = open_turn(user_id, whose.session_id, chat, compacted=compacted)
+    turn = open_turn(user_id, memory.session_id, chat, compacted=compacted)
 
     session = turn.session
-    budget = _budget(whose, session.window, [*turn.opening, *turn.messages])
+    budget = _budget(memory, session.window, [*turn.opening, *turn.messages])
     asked = replace(asked, session_id=session.external_id, query=turn.query, max_tokens=budget)
     state = _state_before(turn)
     is_usable = turn.query == words and state.end_user_id  # A hold may have come since it began.
@@ -135,13 +135,13 @@ def _record_and_recall(
     return turn, [*turn.opening, *context.messages, *turn.messages]
 
 
-def _recall_only(user_id: str, whose: Whose, chat: list[Body]) -> list[Body]:
+def _recall_only(user_id: str, memory: MemoryUse, chat: list[Body]) -> list[Body]:
     """The client's messages go as they are. If they hold no history, the session's comes first."""
     own = _for_model(chat)
     has_history = any(body["role"] == "assistant" for body in chat)
-    session_id = None if has_history else whose.session_id or find_session(user_id, chat)
-    asked = ContextRequest(user_id, session_id, query_of(masked(chat)), **whose.options)
-    asked = replace(asked, max_tokens=_budget(whose, current_tenant().window_tokens, own))
+    session_id = None if has_history else memory.session_id or find_session(user_id, chat)
+    asked = ContextRequest(user_id, session_id, query_of(masked(chat)), **memory.options)
+    asked = replace(asked, max_tokens=_budget(memory, current_tenant().window_tokens, own))
     return [*build_context(asked, leave_trace=False).messages, *own]
 
 
@@ -149,8 +149,10 @@ def _for_model(messages: list[Body]) -> list[Body]:
     return masked(messages, keep_passwords=True)
 
 
-def _budget(whose: Whose, window: int, beside: list[Body]) -> int:
-    return whose.options.get("max_tokens") or max(window // 4, window - sum(map(tokens_of, beside)))
+def _budget(memory: MemoryUse, window: int, beside: list[Body]) -> int:
+    return memory.options.get("max_tokens") or max(
+        window // 4, window - sum(map(tokens_of, beside))
+    )
 
 
 def _arranged(messages: list[Body]) -> list[Body]:

@@ -49,6 +49,7 @@ def doubt_about(
 ) -> Doubt:
     """`times` has what the client gave for each message's `created_at`."""
     keys = list(map(Key.of, sent))
+    # Messages ahead of `until` may be old, and those ahead of `before` precede all of the log.
     if since := _said_since(logged, keys):
         until, before = min(since[-1] + 1, len(keys) - 1), since[0]
     elif _is_only_news(logged, keys):
@@ -61,6 +62,7 @@ def doubt_about(
     if not (session.trimmed or losses.keys() - {PURGE}):
         return NO_DOUBT
 
+    # The first message that is dated after the latest loss is new, and so is all that follows it.
     fresh = _first_after(max(losses.values(), default=session.created_at), times)
     if losses and losses.keys() <= REDACTIONS and keys[-1].is_question:
         fresh = min(fresh, _first_unredacted(session, keys))

@@ -25,7 +25,7 @@ from tenants.scope import select
 # Enough of the log to hold the open turn, for a client that sends no history to compare.
 OPEN_TURN = 100
 
-_STANDING = f"""
+_NOT_RETRACTED = f"""
     SELECT message.id, position, role, message.body, redaction.body AS redacted
     FROM conversations_message message
     LEFT JOIN conversations_redaction redaction ON redaction.message_id = message.id
@@ -68,7 +68,7 @@ def open_turn(
     session = open_session(end_user, session_id or find_session(user_id, chat) or new_session_id())
     has_history = any(body["role"] == "assistant" for body in chat)
     after = 0 if has_history else session.last_position - OPEN_TURN
-    log = select(Logged, _STANDING, session=session.id, after=after)
+    log = select(Logged, _NOT_RETRACTED, session=session.id, after=after)
     logged = [Key.of(message.body) for message in log]
     # A bare number is masked or not by the question before it, which the client may not resend.
     said = [] if has_history else [message.body for message in log]
@@ -76,7 +76,7 @@ def open_turn(
 
     new, replaced = align(logged, list(map(Key.of, sent)), compacted=compacted)
     if new and sent[new[0]]["role"] == "user":
-        new = [*_standing_again(session, logged, sent[: new[0]]), *new]
+        new = [*_wrongly_retracted(session, logged, sent[: new[0]]), *new]
     doubt = doubt_about(session, logged, sent, new, [body.get("created_at") for body in chat])
     if replaced and not end_user.on_hold:
         gone = {log[n].id for n in replaced}
@@ -122,7 +122,7 @@ def query_of(bodies: Sequence[Body]) -> str:
     return "\n".join(text_of(b) for b in bodies[_turn_start(bodies) :] if b["role"] == "user")
 
 
-def _standing_again(session: Session, logged: list[Key], history: list[Body]) -> list[int]:
+def _wrongly_retracted(session: Session, logged: list[Key], history: list[Body]) -> list[int]:
     """Questions that were hidden as edited, which the client turns out to have kept."""
     lacking = {Key.of(body): n for n, body in enumerate(history) if body["role"] == "user"}
     if not (unknown := lacking.keys() - set(logged)):

@@ -1,4 +1,4 @@
-"""Deletion requests, their receipts, and legal holds."""
+"""Deletion requests and their receipts."""
 
 from typing import Any
 from uuid import UUID
@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from compliance import actions, receipts
 from compliance.api import shapes
-from compliance.api.shapes import DeletionRequestOut, DeletionSettings, HoldOut
-from compliance.models import DeletionRequest, LegalHold
+from compliance.api.shapes import DeletionRequestOut, DeletionSettings
+from compliance.models import DeletionRequest
 from compliance.people import ever_about
 from tenants.actions import change_settings
 from tenants.api.base import ADMINS_OR_COMPLIANCE, ANY_ROLE, COMPLIANCE, TenantView, dump, route
@@ -105,31 +105,3 @@ class ReceiptKeyView(TenantView):
         """Get the public key with which receipts are checked."""
         keys = {"public_key": receipts.public_key(), "earlier_keys": receipts.earlier_keys()}
         return Response({"algorithm": receipts.ALGORITHM, **keys})
-
-
-class HoldsView(TenantView):
-    @route(COMPLIANCE, body=shapes.NewHold, replies={201: HoldOut})
-    def post(self, user_id: str, reason: str) -> Response:
-        """Keep a person's data from bots, models, purges and erasure."""
-        hold = actions.place_hold(user_id, reason=reason, actor=self.actor)
-        return Response(dump(HoldOut, hold), 201)
-
-    @route(COMPLIANCE, query=shapes.HoldsQuery, page_of=HoldOut)
-    def get(
-        self, user_id: str | None = None, released: bool | None = None, **paging: Any
-    ) -> Response:
-        """List legal holds, newest first."""
-        holds = LegalHold.objects.all()
-        if user_id is not None:
-            holds = holds.filter(ever_about(user_id))
-        if released is not None:
-            holds = holds.filter(released_at__isnull=not released)
-        return self.page(holds, HoldOut, **paging)
-
-
-class ReleaseView(TenantView):
-    @route(COMPLIANCE, replies={200: HoldOut})
-    def post(self, id: UUID) -> Response:
-        """Release a hold. If it was the person's last, an approved erasure goes ahead."""
-        hold = actions.release_hold(LegalHold.objects.get(id=id), actor=self.actor)
-        return Response(dump(HoldOut, hold))

@@ -93,7 +93,7 @@ def erase(
     holds = LegalHold.objects.filter(person_hash__in=hashes, created_at__lte=erased_at)
     holds.filter(released_at=None).update(released_by=OPERATOR, released_at=erased_at)
 
-    person = _as_one([_user_id(line, each) for each in (person_hash, *linked)], erased_at)
+    person = _join_for_erasure([_user_id(line, each) for each in (person_hash, *linked)], erased_at)
     # With nobody to erase there is still a receipt, and a mark that refuses their old messages.
     erasure.erase_rows(request, person or EndUser(), at=erased_at)
     for mark in (*marks, *linked):
@@ -122,8 +122,8 @@ def unlink(line: Line, person_hash: Hash, salt: UUID) -> bool:
     return is_linked
 
 
-def _as_one(user_ids: Sequence[str], erased_at: datetime) -> EndUser | None:
-    """Lock and release who had these ids. They are one, even if their link was not replayed."""
+def _join_for_erasure(user_ids: Sequence[str], erased_at: datetime) -> EndUser | None:
+    """Lock whoever had these ids, lift their holds, and join them if no replayed link has."""
     person = None
     for user_id in user_ids:
         found = named(user_id).select_for_update().filter(created_at__lte=erased_at).first()

@@ -13,6 +13,7 @@ from compliance.replay.people import Hash, keep_mark
 from conversations.deletion import actions as deletion
 from conversations.deletion import purging
 from conversations.deletion.cuts import Cuts, cut_again
+from conversations.deletion.finding import redactor_of
 from conversations.models import Message, Session
 from documents import actions as documents
 from documents.models import Document
@@ -35,8 +36,8 @@ def delete_memories(
 ) -> bool:
     """A corrected memory keeps its id, so the backup may have a past version under it."""
     found = Q(id__in=ids) | Q(id__in=corrected, valid_from__lt=until or line.at)
-    deleted = _each(Memory.objects.filter(found), deletion.delete_memory)
-    return _hide(cuts or {}, triples) or deleted
+    deleted = _delete_each(Memory.objects.filter(found), deletion.delete_memory)
+    return _hide_words(cuts or {}, triples) or deleted
 
 
 def forget_words(
@@ -45,9 +46,9 @@ def forget_words(
     memories = list(Memory.objects.filter(id__in=ids))
     if memories and (end_user := memories[0].end_user):
         lock_unless_held(end_user.id)
-        deletion.rewind_summaries(end_user, deletion.redactor_of(memories)[0])
-        deletion.destroy(memories)
-    return _hide(cuts, triples) or bool(memories)
+        deletion.rewind_summaries(end_user, redactor_of(memories)[0])
+        deletion.destroy_memories(memories)
+    return _hide_words(cuts, triples) or bool(memories)
 
 
 def purge_memory(line: Line, untrue: bool) -> bool:
@@ -60,7 +61,7 @@ def purge_memory(line: Line, untrue: bool) -> bool:
 
 
 def delete_session(line: Line, mark: Hash | None = None, **others: Any) -> bool:
-    found = _each(Session.objects.filter(id=line.object_id), deletion.delete_session)
+    found = _delete_each(Session.objects.filter(id=line.object_id), deletion.delete_session)
     keep_mark(mark, line.at)
     return found
 
@@ -75,30 +76,34 @@ def purge_session(line: Line, through: int, said_by: AwareDatetime, mark: Hash |
 
 
 def delete_document(line: Line) -> bool:
-    return _each(Document.objects.filter(id=line.object_id), documents.delete_document)
+    return _delete_each(Document.objects.filter(id=line.object_id), documents.delete_document)
 
 
 def delete_triple(line: Line) -> bool:
-    return _each(Triple.objects.filter(id=line.object_id), graph.delete_triple)
+    return _delete_each(Triple.objects.filter(id=line.object_id), graph.delete_triple)
 
 
 def delete_alias(line: Line) -> bool:
-    return _each(Alias.objects.filter(id=line.object_id), graph.delete_alias)
+    return _delete_each(Alias.objects.filter(id=line.object_id), graph.delete_alias)
 
 
 def undo_import(line: Line) -> bool:
-    return _each(Import.objects.filter(id=line.object_id, undone_at=None), undoing.undo_import)
+    return _delete_each(
+        Import.objects.filter(id=line.object_id, undone_at=None), undoing.undo_import
+    )
 
 
-def _hide(cuts: Mapping[UUID, Cuts], triples: Sequence[UUID]) -> bool:
+def _hide_words(cuts: Mapping[UUID, Cuts], triples: Sequence[UUID]) -> bool:
     """The backup may have the words but not yet the memory, which would be learnt again."""
     if message := Message.objects.filter(id__in=cuts).first():
         lock_unless_held(message.end_user_id)
         bump_revision(message.end_user_id)
-    return cut_again(cuts) | _each(Triple.objects.filter(id__in=triples), graph.delete_triple)
+    return cut_again(cuts) | _delete_each(
+        Triple.objects.filter(id__in=triples), graph.delete_triple
+    )
 
 
-def _each(rows: QuerySet[Any], delete: Callable[..., None]) -> bool:
+def _delete_each(rows: QuerySet[Any], delete: Callable[..., None]) -> bool:
     found = False
     while row := rows.first():  # Read anew, since one may take others with it.
         delete(row, actor=OPERATOR)

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from conversations import scheduling
 from conversations.deletion.cuts import cuts_in
+from conversations.deletion.finding import redactor_of, triples_saying, with_earlier_versions
 from conversations.deletion.redaction import cut_words, redact_log
 from conversations.extraction.requests import Forgetting
 from conversations.log import mark_deleted, session_hash
@@ -16,9 +17,8 @@ from conversations.models import Message, Session
 from conversations.summary.structure import Summary
 from language.contradiction import overrides
 from language.redactor import Redactor, Statement, clauses_of, statements_in
-from language.words import stems_of
 from memory.lifecycle import archive, lock_memory, lock_unless_held, resting_on
-from memory.models import Citation, Memory, Speaker, Status, Triple
+from memory.models import Citation, Memory, Speaker, Status
 from search import index
 from tenants import ledger
 from tenants.audit import Actor
@@ -38,10 +38,10 @@ def delete_memory(memory: Memory, *, actor: Actor) -> None:
         redacted = redact_log(log, redactor, {message.id for message in cited})
         rewind_summaries(end_user, redactor)
         triples = _delete_triples(end_user, redactor)
-    destroy(versions)
+    destroy_memories(versions)
     if memory.status != Status.SUPERSEDED:
         _archive_twins(memory, actor)
-    facts = _facts(versions, redacted, triples)
+    facts = _ledger_facts(versions, redacted, triples)
     if memory.status == Status.SUPERSEDED:  # A correction copied it from a memory that stays.
         heirs = Memory.objects.filter(lineage=memory.lineage, created_at=memory.created_at)
         facts |= {"corrected": [heir.id for heir in heirs], "until": memory.valid_until}
@@ -64,12 +64,12 @@ def delete_session(session: Session, *, actor: Actor) -> None:
     messages = list(session.messages.only("session", "end_user"))
     counts = {"messages": len(messages), "memories": len(memories)}
     ledger.record(
-        "session.deleted", session, actor=actor, facts={"mark": mark_of(session)}, **counts
+        "session.deleted", session, actor=actor, facts={"mark": erasure_mark(session)}, **counts
     )
     rewind_summaries(session.end_user, redactor_of(memories)[0])  # A fold may have copied them.
-    destroy(memories)
+    destroy_memories(memories)
     delete_messages(messages)
-    delete_emptied(session)
+    delete_empty_session(session)
 
 
 @transaction.atomic
@@ -90,7 +90,7 @@ def forget_words(end_user: EndUser, asked: Forgetting, *, actor: Actor) -> None:
     learnt |= {memory for memory in unpinned if redactor.found_in(memory.content)}
     lineages = {memory.lineage for memory in (*named, *learnt)}
     versions = list(end_user.memories.filter(lineage__in=lineages))
-    destroy(versions)
+    destroy_memories(versions)
 
     redacted = redact_log(
         log, redactor, {*asked.words, *asked.requests, *(message.id for message in cited)}
@@ -99,7 +99,7 @@ def forget_words(end_user: EndUser, asked: Forgetting, *, actor: Actor) -> None:
     rewind_summaries(end_user, redactor)
     triples = _delete_triples(end_user, redactor)
     bump_revision(end_user.id)
-    facts = _facts(versions, redacted, triples)
+    facts = _ledger_facts(versions, redacted, triples)
     ledger.record(
         "words.forgotten",
         end_user,
@@ -110,7 +110,9 @@ def forget_words(end_user: EndUser, asked: Forgetting, *, actor: Actor) -> None:
     )
 
 
-def _facts(memories: list[Memory], redacted: set[UUID], triples: list[UUID]) -> dict[str, object]:
+def _ledger_facts(
+    memories: list[Memory], redacted: set[UUID], triples: list[UUID]
+) -> dict[str, object]:
     return {"ids": [each.id for each in memories], "cuts": cuts_in(redacted), "triples": triples}
 
 
@@ -118,7 +120,7 @@ def _overlap(one: str, other: str) -> bool:
     return one in other or other in one or not {*clauses_of(one)}.isdisjoint(clauses_of(other))
 
 
-def destroy(memories: Sequence[Memory]) -> None:
+def destroy_memories(memories: Sequence[Memory]) -> None:
     ids = [memory.id for memory in memories]
     index.remove(ids)
     Memory.objects.filter(id__in=ids).delete()
@@ -135,32 +137,13 @@ def delete_messages(messages: Sequence[Message]) -> None:
         bump_revision(messages[0].end_user_id)
 
 
-def delete_emptied(session: Session) -> None:
+def delete_empty_session(session: Session) -> None:
     mark_deleted(session.end_user, [session], ledger.now())
     session.delete()
 
 
-def mark_of(session: Session) -> str:
+def erasure_mark(session: Session) -> str:
     return session_hash(session.end_user.external_id, session.external_id)
-
-
-def redactor_of(memories: Sequence[Memory], *words: str) -> tuple[Redactor, list[Message]]:
-    """What finds these memories and words, and the messages that the memories came from."""
-    citations = Citation.objects.filter(memory__in=memories).select_related("message")
-    redactor = Redactor(
-        [*words, *(m.content for m in memories)], (each.quote for each in citations)
-    )
-    return redactor, [citation.message for citation in citations]
-
-
-def with_earlier_versions(memory: Memory) -> list[Memory]:
-    lineage = list(Memory.objects.filter(lineage=memory.lineage))
-    if memory.status != Status.SUPERSEDED:
-        return lineage
-    versions = [memory]
-    for version in versions:
-        versions.extend(earlier for earlier in lineage if earlier.superseded_by_id == version.id)
-    return versions
 
 
 def rewind_summaries(end_user: EndUser, redactor: Redactor) -> None:
@@ -175,18 +158,6 @@ def _delete_triples(end_user: EndUser, redactor: Redactor) -> list[UUID]:
     saying_it = triples_saying(end_user, redactor)
     end_user.triples.filter(id__in=saying_it).delete()
     return saying_it
-
-
-def triples_saying(end_user: EndUser, redactor: Redactor) -> list[UUID]:
-    """Those that say the same of the same subject, although they were written apart from it."""
-    own = stems_of(end_user.external_id)
-
-    def says_it(triple: Triple) -> bool:
-        subject = "" if stems_of(triple.subject) <= own else triple.subject
-        said = f"{subject} {triple.predicate} {triple.object}"
-        return stems_of(subject) <= redactor.words and bool(redactor.found_in(said))
-
-    return [triple.id for triple in end_user.triples.all() if says_it(triple)]
 
 
 def _archive_twins(deleted: Memory, actor: Actor) -> None:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from django.db.models import F
 
 from conversations.deletion.actions import (
-    delete_emptied,
+    delete_empty_session,
     delete_messages,
-    destroy,
-    mark_of,
-    redactor_of,
+    destroy_memories,
+    erasure_mark,
     rewind_summaries,
 )
+from conversations.deletion.finding import redactor_of
 from conversations.deletion.redaction import rewind_past
 from conversations.models import Message, Redaction, Session
 from conversations.retired import Retired, fate
@@ -35,7 +35,7 @@ def purge_memories(memories: Sequence[Memory]) -> None:
         rewind_summaries(end_user, redactor_of(untrue)[0])
     for memory in memories:
         ledger.record("memory.purged", memory, actor=SYSTEM, facts={"untrue": memory in untrue})
-    destroy(memories)
+    destroy_memories(memories)
 
 
 def purge_messages(messages: Sequence[Message]) -> None:
@@ -51,11 +51,11 @@ def purge_messages(messages: Sequence[Message]) -> None:
         facts = {
             "through": max(message.position for message in purged),
             "said_by": max(message.created_at for message in purged),
-            "mark": mark_of(session) if emptied else None,
+            "mark": erasure_mark(session) if emptied else None,
         }
         ledger.record("session.purged", session, actor=SYSTEM, facts=facts, messages=len(purged))
         if emptied:
-            delete_emptied(session)
+            delete_empty_session(session)
     rewind_past(messages)
 
 

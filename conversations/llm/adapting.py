@@ -16,7 +16,7 @@ Sent = TypeVar("Sent")
 
 
 class Adaptation(NamedTuple):
-    sign: str  # A pattern that is found in the server's refusal.
+    pattern: str  # Found in the server's refusal.
     change: Callable[[Body], Body]
     lasting: bool = True  # False if the fault may lie in this one request.
 
@@ -122,5 +122,5 @@ def _cure(error: ModelError, request: Body, untried: list[Adaptation]) -> Adapta
     if error.status not in (400, 422, 500) or error.remedy is Remedy.SHRINK:
         return None
     said = str(error.said).lower()
-    fitting = (each for each in untried if re.search(each.sign, said))
+    fitting = (each for each in untried if re.search(each.pattern, said))
     return next((each for each in fitting if each.change(request) != request), None)

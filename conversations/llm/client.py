@@ -13,7 +13,7 @@ from rest_framework.exceptions import Throttled
 
 from conversations.llm.adapting import PLAINER_FORMATS, Adaptation, send_adapted
 from conversations.llm.allowance import Obstacle
-from conversations.llm.errors import SHORTEN, ModelError, Remedy, explain, reported
+from conversations.llm.errors import PROMPT_TOO_LONG, ModelError, Remedy, explain, reported
 from conversations.llm.providers import Provider, current_provider
 from conversations.llm.replies import Reply
 from conversations.models import ModelUsage
@@ -59,18 +59,18 @@ def ask(
     provider = provider or _tenants_provider()
     request = _request(provider, reply, instructions, material)
     plainer = PLAINER_FORMATS if provider.output_mode == "auto" else ()
-    with _worded_for(provider):
+    with _errors_worded_for(provider):
         completion = _complete(provider, request, timeout, plainer)
         if purpose:
             record_usage(purpose, completion.get("usage") or _estimate(request, completion))
-        _check_read_whole(request["messages"], completion.get("usage"))
+        _check_prompt_not_cut(request["messages"], completion.get("usage"))
         return reply.read(completion)
 
 
 def chat(**request: Any) -> dict[str, Any]:
     """Pass on a chat-completions request. The caller records the usage."""
     provider = _tenants_provider()
-    with _worded_for(provider):
+    with _errors_worded_for(provider):
         return _complete(provider, request, None, ())
 
 
@@ -80,12 +80,12 @@ def chat_stream(**request: Any) -> Generator[dict[str, Any], None, None]:
     A long answer may outlast the timeout, which here bounds the wait for each part of it.
     """
     provider, deadline = _tenants_provider(), Deadline(settings.LLM_TIMEOUT)
-    with _worded_for(provider):
+    with _errors_worded_for(provider):
         response = _send(provider, request | {"stream": True}, deadline, ())
 
     def chunks() -> Generator[dict[str, Any], None, None]:
         events = read_events(provider.client, response, deadline)
-        with closing(events), _worded_for(provider), _explained():
+        with closing(events), _errors_worded_for(provider), _as_model_errors():
             for chunk in events:
                 if _says_something(_an_object(chunk)):
                     deadline.renew()
@@ -156,7 +156,7 @@ def _complete(
 ) -> dict[str, Any]:
     deadline = Deadline(timeout or settings.LLM_TIMEOUT)
     response = _send(provider, request | {"stream": False}, deadline, more)
-    with _explained():
+    with _as_model_errors():
         completion = _an_object(read_json(response, deadline))
     if completion.get("error") and not completion.get("choices"):
         raise reported(completion["error"])
@@ -175,20 +175,20 @@ def _send(
         raise ModelError(str(full), Remedy.WAIT, status=429, retry_after=1) from None
 
     def attempt(body: Body) -> Response:
-        with _explained():
+        with _as_model_errors():
             return post(provider.client, "/chat/completions", body, deadline)
 
     body = {"model": provider.model, **provider.extra_body, **request}
     return send_adapted(attempt, body, server=provider.base_url, more=more)
 
 
-def _check_read_whole(messages: list[Body], usage: object) -> None:
+def _check_prompt_not_cut(messages: list[Body], usage: object) -> None:
     """Ollama silently cuts a prompt to its window. It then counts just about a power of two."""
     read = usage.get("prompt_tokens") if isinstance(usage, dict) else None
     if not (isinstance(read, int) and any(abs(read - size) <= 4 for size in SMALL_WINDOWS)):
         return
     if sum(map(tokens_of, messages)) > read * 0.75:  # Its tokenizer may need more than ours.
-        raise ModelError(*SHORTEN)
+        raise ModelError(*PROMPT_TOO_LONG)
 
 
 def _an_object(value: object) -> dict[str, Any]:
@@ -206,7 +206,7 @@ def _says_something(chunk: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def _worded_for(provider: Provider) -> Iterator[None]:
+def _errors_worded_for(provider: Provider) -> Iterator[None]:
     try:
         yield
     except ModelError as error:
@@ -218,7 +218,7 @@ def _worded_for(provider: Provider) -> Iterator[None]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_model_errors() -> Iterator[None]:
     # Not chained: the SDK's errors quote the server, which may quote the key or the prompt.
     try:
         yield

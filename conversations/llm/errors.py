@@ -53,7 +53,9 @@ class ModelError(Exception):
 # Chinese, and its numbers stand for them.
 NO_CREDIT = re.compile(r"insufficient[_ ]balance|credit balance|arrearage|'code': '?1113\b")
 # DashScope's limit for each minute has the code of OpenAI's empty account.
-PASSING_QUOTA = re.compile(r"aliyun|alibaba|token-limit|allocat|throttl|per.?minute|rate.limit|tpm")
+PER_MINUTE_QUOTA = re.compile(
+    r"aliyun|alibaba|token-limit|allocat|throttl|per.?minute|rate.limit|tpm"
+)
 OVER_CONTEXT = re.compile(r"context[_ ](length|size|window)")
 TOO_LONG = re.compile(
     r"too long|too large|input length|input token count|max(imum)? (model )?length|token limit"
@@ -63,7 +65,7 @@ FILTERED = re.compile(
     r"content[_ ](filter|management|policy|exists risk)|data_?inspection|inappropriate content"
     r"|prohibited_content|moderation|flagged|'code': '?1301\b"
 )
-SHORTEN = "The prompt was too long: lower JIDE_LLM_CONTEXT_TOKENS.", Remedy.SHRINK
+PROMPT_TOO_LONG = "The prompt was too long: lower JIDE_LLM_CONTEXT_TOKENS.", Remedy.SHRINK
 TENANTS_TERMS = {
     "JIDE_LLM_API_KEY": "the model's key",
     "JIDE_LLM_BASE_URL": "the model's base URL",
@@ -94,7 +96,7 @@ def explain(error: APIError) -> ModelError:
     if isinstance(said, list) and said and isinstance(said[0], dict):  # As Gemini wraps it.
         said = said[0].get("error")
     pause = error.response.headers.get("retry-after", "")
-    advice, remedy = _diagnose(error.status_code, str(said).lower(), bids_wait=bool(pause))
+    advice, remedy = _diagnose(error.status_code, str(said).lower(), has_retry_after=bool(pause))
     return ModelError(
         f"The model's server answered {error.status_code}. {advice}",
         remedy,
@@ -111,13 +113,15 @@ def reported(said: object) -> ModelError:
     return ModelError(reason.strip(), remedy)
 
 
-def _diagnose(status: int, said: str, *, bids_wait: bool) -> tuple[str, Remedy]:
-    quota_is_spent = "insufficient_quota" in said and not (bids_wait or PASSING_QUOTA.search(said))
+def _diagnose(status: int, said: str, *, has_retry_after: bool) -> tuple[str, Remedy]:
+    quota_is_spent = "insufficient_quota" in said and not (
+        has_retry_after or PER_MINUTE_QUOTA.search(said)
+    )
     if status == 402 or quota_is_spent or NO_CREDIT.search(said):
         return "The account behind JIDE_LLM_API_KEY is out of credit.", Remedy.RECONFIGURE
     # One request may be more than a whole minute's allowance, and some local servers give a 500.
     if status == 413 or "request too large" in said or OVER_CONTEXT.search(said):
-        return SHORTEN
+        return PROMPT_TOO_LONG
     if 300 <= status < 400:
         return "Give the address that it redirects to as JIDE_LLM_BASE_URL.", Remedy.RECONFIGURE
     if status in (408, 409, 429) or status >= 500:
@@ -139,4 +143,4 @@ def _objection(said: str) -> tuple[str, Remedy] | None:
     if FILTERED.search(said):
         return "Its content filter refused the prompt.", Remedy.SHRINK
     is_long = OVER_CONTEXT.search(said) or (TOO_LONG.search(said) and "max_tokens" not in said)
-    return SHORTEN if is_long else None
+    return PROMPT_TOO_LONG if is_long else None

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.json_schema import GenerateJsonSchema
 
-from conversations.llm.errors import SHORTEN, ModelError, Remedy
+from conversations.llm.errors import PROMPT_TOO_LONG, ModelError, Remedy
 from tenants.text import storable
 
 # Reasons for finishing that mean a failure, at OpenRouter, DeepSeek and Zhipu.
@@ -57,7 +57,7 @@ def _text(completion: dict[str, Any]) -> str:
             reason = "The model's reply was cut off. Raise JIDE_LLM_MAX_TOKENS."
             raise ModelError(reason, Remedy.SHRINK)
         case [{"finish_reason": "model_context_window_exceeded"}, *_]:
-            raise ModelError(*SHORTEN)
+            raise ModelError(*PROMPT_TOO_LONG)
         case [{"finish_reason": "content_filter" | "sensitive"}, *_]:
             raise ModelError("A content filter stopped the model's reply.", Remedy.SHRINK)
         case [{"finish_reason": reason}, *_] if reason in BROKEN_OFF:

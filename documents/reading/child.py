@@ -27,13 +27,13 @@ from documents.reading.limits import (
 Result = TypeVar("Result")
 
 # Many uploads at once would otherwise add up to any amount of memory.
-_turns = threading.Semaphore(4)
+_slots = threading.Semaphore(4)
 
 
 def run_in_child(reader: Callable[..., Result], *arguments: Any) -> Result:
     """What `reader` returns, or the `Unreadable` that it raises. Django is not set up there."""
     try:
-        with _turns:
+        with _slots:
             child = subprocess.run(
                 [sys.executable, "-P", "-m", __name__],
                 input=pickle.dumps((reader, arguments)),

@@ -121,9 +121,9 @@ def _sentences(text: str, offset: int) -> Iterator[Span]:
 def _firmness(text: str, before: Span, after: Span) -> tuple[bool, int, int]:
     """How much a cut deserves to stay. A caption or heading clings to what follows it."""
     left, gap, right = text[slice(*before)], text[before[1] : after[0]], text[slice(*after)]
-    lot = zlib.crc32("".join((left + right).split()).encode())
+    tiebreak = zlib.crc32("".join((left + right).split()).encode())
     is_closed = left.endswith("|") or bool(FULL_STOP.search(left[-8:]))
-    return is_closed, min(gap.count("\n"), 2), lot
+    return is_closed, min(gap.count("\n"), 2), tiebreak
 
 
 def _size(text: str) -> int:

@@ -16,6 +16,7 @@ from staff.views import (  # noqa: F401
     members,
     memories,
     memory_list,
+    oidc,
     operator,
     own_model,
     playground,

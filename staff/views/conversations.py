@@ -11,11 +11,11 @@ from conversations.reading import Reader
 from conversations.turns import text_of
 from staff.access import ADMINS, MEMBERS
 from staff.columns import CUSTOMER, column, time_column
+from staff.failures import failures
 from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.losses import Losses, of_messages
 from staff.pages import Button, DeletePage, Page, excerpt_of
 from staff.site import site
-from staff.views.work import failures
 
 
 def with_own_times(sessions: QuerySet[Session]) -> QuerySet[Any]:

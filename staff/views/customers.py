@@ -18,13 +18,13 @@ from staff.access import MEMBERS, OFFICERS
 from staff.attention import open_conflicts
 from staff.columns import column, time_column
 from staff.customer_ids import ids_like
+from staff.failures import failures
 from staff.fields import SearchField
 from staff.lists import ListAdmin, listing
 from staff.pages import Button, FormPage, Page
 from staff.site import site
 from staff.templatetags.cells import badge, sources_of
 from staff.views.conversations import with_own_times
-from staff.views.work import failures
 from tenants.holds import readable_end_user_id
 from tenants.models import AuditEvent, EndUser
 from tenants.people import ids_of, links_of, person_hash

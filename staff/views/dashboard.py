@@ -16,10 +16,10 @@ from staff.access import ACCOUNTS, OFFICERS, OPERATORS
 from staff.attention import MOST_COUNTED, as_badge, open_conflicts
 from staff.drawing import Bar, bars
 from staff.estimates import total
+from staff.failures import failures
 from staff.pages import Page, url_of
 from staff.site import site
 from staff.templatetags.cells import in_words
-from staff.views.work import failures
 from tenants import background
 from tenants.models import Tenant
 from tenants.scope import current_tenant, select_values

@@ -19,7 +19,7 @@ from memory.models.memory import MAX_CONTENT
 from memory.writing import write_memory
 from staff.access import ADMINS, MEMBERS
 from staff.attention import open_conflicts
-from staff.drawing import difference
+from staff.differences import difference
 from staff.fields import MomentField, OwnerForm, TextField, changed, optional_choice
 from staff.losses import Losses, of_memories
 from staff.pages import ActionPage, Button, FormPage, Page, url_of

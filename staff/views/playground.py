@@ -66,7 +66,7 @@ class Playground(Page):
     def post(self, request: HttpRequest) -> HttpResponse:
         if not (form := PlaygroundForm(request.POST)).is_valid():
             return self.show(form=form)
-        query = {name: value for name, value in request.POST.items() if name in form.fields}
+        query = {name: request.POST.get(name, "") for name in form.fields}
         query["sealed"] = seal(query.pop("question"), for_address=request.path)
         return HttpResponseRedirect(reverse("admin:playground", query=query, fragment="answer"))
 

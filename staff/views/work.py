@@ -1,41 +1,17 @@
-"""Background work that has failed, each piece with its customer and its cause."""
+"""Listing background work that has failed, and running it again."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
-from django.db.models import F, UUIDField, Value
 from django.http import HttpResponse
 from django.urls import reverse
-from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
-from compliance.models import DeletionRequest
-from conversations.models import FailedBatch, Message, Session
-from documents.models import Document
-from memory.models import Conflict, Memory
-from search.models import Entry, Source
 from staff.access import ADMINS, MEMBERS
-from staff.attention import TROUBLES
-from staff.pages import FormPage, Page, url_of
-from staff.reasons import in_translation
+from staff.failures import failures
+from staff.pages import FormPage, Page
 from staff.site import site
-from staff.templatetags.cells import source
 from tenants import background
-from tenants.models import EndUser
-
-SHOWN = 50  # Of each kind.
-_NOBODY = Value(None, UUIDField())
-UNINDEXED = _("The embedding model refused the text, so only its keywords can be found.")
-
-
-class Failure(NamedTuple):
-    work: StrOrPromise
-    reason: StrOrPromise
-    customer: EndUser | None
-    cause: StrOrPromise
-    url: str
 
 
 @site.page("work/", "failed_work", MEMBERS)
@@ -57,52 +33,3 @@ class Retry(FormPage):
         if background.backlog().failed:
             background.retry_failed(actor=self.actor)
         return self.report(_("The failed work will be tried again."), reverse("admin:failed_work"))
-
-
-def failures(*, of: EndUser | Session | None = None, most: int = SHOWN) -> list[Failure]:
-    found = list(_rows(of, most))
-    customers = EndUser.objects.in_bulk({row.customer for _work, row in found} - {None})
-    return [
-        Failure(
-            work,
-            UNINDEXED if isinstance(row, Entry) else in_translation(row.error),
-            customers.get(row.customer),
-            *_cause(row),
-        )
-        for work, row in found
-    ]
-
-
-def _rows(of: EndUser | Session | None, most: int) -> Iterator[tuple[StrOrPromise, Any]]:
-    for trouble in TROUBLES:
-        rows = trouble.rows().annotate(
-            customer=F(trouble.customer) if trouble.customer else _NOBODY
-        )
-        if of:
-            if not (lookup := trouble.session if isinstance(of, Session) else trouble.customer):
-                continue
-            rows = rows.filter(**{lookup: of.id})
-        if rows.model is FailedBatch:
-            rows = rows.select_related("session")
-        yield from ((trouble.label, row) for row in rows.order_by("-created_at")[:most])
-
-
-def _cause(row: Any) -> tuple[StrOrPromise, str]:
-    """What the work was on, and its address."""
-    match row:
-        case FailedBatch():
-            first = Message(session=row.session, position=row.after + 1)
-            return row.session.external_id, source(first)
-        case Session():
-            return row.external_id, url_of(row)
-        case Conflict():
-            return _("Conflict"), url_of(Memory(id=row.first_id))
-        case Entry(source=Source.MEMORIES):
-            return _("Memory"), url_of(Memory(id=row.item_id))
-        case Entry(source=Source.MESSAGES):
-            return _("Message"), source(Message(session=Session(row.thread), position=row.position))
-        case Entry():
-            return _("Document"), url_of(Document(id=row.thread))
-        case DeletionRequest():
-            return _("Deletion request"), url_of(row)
-    return capfirst(row._meta.verbose_name_plural), url_of(type(row))

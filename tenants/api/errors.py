@@ -63,7 +63,7 @@ def _as_api_error(error: Exception) -> Exception:
             return TooLarge(f"A request may be {megabytes} MB at most.")
         case django.TooManyFieldsSent() | django.TooManyFilesSent():
             return exceptions.ParseError("The request has too many fields or files.")
-        case db.OperationalError() if _is_for_want_of_room(error):
+        case db.OperationalError() if _is_disk_full(error):
             return Unavailable("The server's disk is full, so this was not saved.", "disk_full")
         case db.OperationalError() | db.InterfaceError():
             logger.warning("Postgres did not answer: %s", type(error.__cause__).__name__)
@@ -71,7 +71,7 @@ def _as_api_error(error: Exception) -> Exception:
     return error
 
 
-def _is_for_want_of_room(error: BaseException | None) -> bool:
+def _is_disk_full(error: BaseException | None) -> bool:
     return isinstance(error, DiskFull) or isinstance(error and error.__cause__, postgres.DiskFull)
 
 
@@ -111,7 +111,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if not request.path.startswith("/api/"):
-        if _is_for_want_of_room(sys.exception()):
+        if _is_disk_full(sys.exception()):
             return render(None, "503.html", status=503)
         return defaults.server_error(request)
     return JsonResponse(

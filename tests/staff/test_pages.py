@@ -16,6 +16,7 @@ from memory.graph.actions import add_triple
 from memory.models import Alias, Memory, Status, Triple
 from memory.writing import write_memory
 from staff import drawing
+from staff.differences import difference
 from staff.pages import url_of
 from tenants.actions import change_settings
 from tenants.audit import OPERATOR
@@ -226,21 +227,21 @@ def test_the_queue_is_by_due_date_and_a_request_is_extended_once_or_rejected(sig
 
 @given(st.text("ab 鞋码3\n", max_size=30), st.text("ab 鞋码3\n", max_size=30))
 def test_a_difference_holds_both_texts_whole(old, new):
-    runs = drawing.difference(old, new)
+    runs = difference(old, new)
     assert "".join(text for kind, text in runs if kind != "added") == old
     assert "".join(text for kind, text in runs if kind != "removed") == new
 
 
 def test_a_new_phrase_is_shown_whole():
-    runs = drawing.difference("Deliver to 4 Mill Lane", "Deliver to the village hall")
+    runs = difference("Deliver to 4 Mill Lane", "Deliver to the village hall")
     assert runs[1:] == [("removed", "4 Mill Lane"), ("added", "the village hall")]
 
 
 def test_long_texts_are_compared_only_between_their_common_ends():
     long = "鞋码是三十八。" * 1400
     changed = [("same", long), ("removed", "旧"), ("added", "新"), ("same", long)]
-    assert drawing.difference(f"{long}旧{long}", f"{long}新{long}") == changed
-    runs = drawing.difference(f"旧{long}旧", f"新{long}新")
+    assert difference(f"{long}旧{long}", f"{long}新{long}") == changed
+    runs = difference(f"旧{long}旧", f"新{long}新")
     assert [kind for kind, _ in runs] == ["removed", "added"]
 
 

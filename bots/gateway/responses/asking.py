@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from bots.gateway.completion import Whose
+from bots.gateway.completion import MemoryUse
 from bots.gateway.responses.ids import Place
 from bots.gateway.responses.reasoning import unpack
 from conversations.turns import PROMPT_ROLES, Body, joined
@@ -21,7 +21,7 @@ SPEAKERS = ("user", "assistant", *PROMPT_ROLES)
 NOT_STORED = "No stored response of this customer has this id. Send the whole conversation."
 
 
-def translate(whose: Whose, asked: dict[str, Any]) -> tuple[Whose, dict[str, Any]]:
+def translate(memory: MemoryUse, asked: dict[str, Any]) -> tuple[MemoryUse, dict[str, Any]]:
     request = {name: v for name, v in asked.items() if v is not None and name not in DROPPED}
     for name in UNSUPPORTED:
         if request.pop(name, None):
@@ -30,9 +30,9 @@ def translate(whose: Whose, asked: dict[str, Any]) -> tuple[Whose, dict[str, Any
     prompt = request.pop("instructions", None)
     messages = [{"role": "system", "content": prompt}] if prompt else []
     if previous := request.pop("previous_response_id", None):
-        whose, last_reply = _continued(whose, previous)
+        memory, last_reply = _continued(memory, previous)
         messages += last_reply
-    request["messages"] = messages + _messages(request.pop("input", []), whose.user_id)
+    request["messages"] = messages + _messages(request.pop("input", []), memory.user_id)
 
     if limit := request.pop("max_output_tokens", None):
         request["max_tokens"] = limit
@@ -43,18 +43,18 @@ def translate(whose: Whose, asked: dict[str, Any]) -> tuple[Whose, dict[str, Any
             request["response_format"] = {"type": "json_schema", "json_schema": described}
         case {"type": "json_object"}:
             request["response_format"] = {"type": "json_object"}
-    return whose, _with_tools(request)
+    return memory, _with_tools(request)
 
 
-def _continued(whose: Whose, response_id: str) -> tuple[Whose, list[Body]]:
+def _continued(memory: MemoryUse, response_id: str) -> tuple[MemoryUse, list[Body]]:
     """That response's session, and its reply as a history, by which a retry is known."""
     place = Place.of(response_id)
-    session = place and place.session(whose.user_id)
-    if not (place and session and (user_id := whose.user_id or place.asked_under(session))):
+    session = place and place.session(memory.user_id)
+    if not (place and session and (user_id := memory.user_id or place.asked_under(session))):
         raise invalid("previous_response_id", NOT_STORED, "previous_response_not_found")
-    whose = replace(whose, user_id=user_id, session_id=session.external_id)
-    reply = place.reply(session) if whose.store else None
-    return whose, [reply] if reply else []
+    memory = replace(memory, user_id=user_id, session_id=session.external_id)
+    reply = place.reply(session) if memory.store else None
+    return memory, [reply] if reply else []
 
 
 def _with_tools(request: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _ID = re.compile(r"[a-z]+_([0-9a-f]{32})([0-9a-f]{8})([0-9a-f]{8})([0-9a-f]{8})(
 class Place(NamedTuple):
     session_id: UUID
     after: int  # The position of the last message before the reply.
-    asker: str  # How the key begins of the id that it was asked under: a customer may have several.
+    asker: str  # Which of a customer's ids asked: the first digits of its key in `ids_of`.
     salt: str
 
     @classmethod

@@ -35,7 +35,7 @@ def around(boxes: Sequence[Box], text: str = "") -> Box:
     return Box(text, boxes[0].left, middle.bottom, max(boxes[0].right, boxes[-1].right), middle.top)
 
 
-class Turn(NamedTuple):
+class Direction(NamedTuple):
     """The direction in which a page's text runs: one of these is 0, and the other 1 or -1."""
 
     across: int = 1

@@ -8,7 +8,7 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from documents.reading.pdf.boxes import Box, Turn
+from documents.reading.pdf.boxes import Box, Direction
 
 THIN = 3  # Points. Rules are no thicker, and those that are no further apart count as one.
 MAX_RULES = 5_000  # A page with more is a drawing.
@@ -16,10 +16,10 @@ _PAGE = pdfium.PdfMatrix()
 
 
 class Drawings:
-    def __init__(self, page: pdfium.PdfPage, turn: Turn) -> None:
+    def __init__(self, page: pdfium.PdfPage, direction: Direction) -> None:
         self.rules: list[Box] = []
         self.pictures: list[Box] = []
-        self.shapes, self._turn = 0, turn
+        self.shapes, self._direction = 0, direction
         self._edges = [ctypes.c_float() for _ in range(4)]
         count = raw.FPDFPage_CountObjects(page)
         self._add((raw.FPDFPage_GetObject(page, n) for n in range(count)), _PAGE)
@@ -42,7 +42,7 @@ class Drawings:
     def _bounds(self, drawn: Any, outer: pdfium.PdfMatrix) -> Box:
         raw.FPDFPageObj_GetBounds(drawn, *self._edges)
         edges = [edge.value for edge in self._edges]
-        return self._turn.box("", *(edges if outer is _PAGE else outer.on_rect(*edges)))
+        return self._direction.box("", *(edges if outer is _PAGE else outer.on_rect(*edges)))
 
     def _rules_of(self, path: Any, outer: pdfium.PdfMatrix) -> list[Box]:
         if _is_rule(box := self._bounds(path, outer)):
@@ -68,7 +68,7 @@ class Drawings:
         for shape in filter(None, shapes):
             for points in pairwise(shape) if stroked else [shape]:
                 xs, ys = zip(*points, strict=True)
-                yield self._turn.box("", min(xs), min(ys), max(xs), max(ys))
+                yield self._direction.box("", min(xs), min(ys), max(xs), max(ys))
 
 
 def _matrix(drawn: Any, outer: pdfium.PdfMatrix) -> pdfium.PdfMatrix:

@@ -8,13 +8,15 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from documents.reading.omissions import LeftOut, Omission
-from documents.reading.pdf.boxes import Box, Turn, around
+from documents.reading.pdf.boxes import Box, Direction, around
 from documents.reading.signs import TICKED, UNTICKED
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
-def filled_in(page: pdfium.PdfPage, turn: Turn, number: int, left_out: LeftOut) -> Iterator[Box]:
+def filled_in(
+    page: pdfium.PdfPage, direction: Direction, number: int, left_out: LeftOut
+) -> Iterator[Box]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         note, text = raw.FPDFPage_GetAnnot(page, index), ""
         kind, contents = (
@@ -31,7 +33,9 @@ def filled_in(page: pdfium.PdfPage, turn: Turn, number: int, left_out: LeftOut) 
             left_out.add(Omission.HIDDEN_TEXT, number)
         elif text.strip():
             raw.FPDFAnnot_GetRect(note, rect := raw.FS_RECTF())
-            yield turn.box(" ".join(text.split()), rect.left, rect.bottom, rect.right, rect.top)
+            yield direction.box(
+                " ".join(text.split()), rect.left, rect.bottom, rect.right, rect.top
+            )
         raw.FPDFPage_CloseAnnot(note)
 
 

@@ -24,7 +24,7 @@ def read_page(page: pdfium.PdfPage, number: int, left_out: LeftOut) -> list[Line
     with closing(page.get_textpage()) as text:
         layer = TextLayer(text)
         lines = layer.lines(number, left_out)
-    paper, drawings = layer.turn.box("", *page.get_bbox()), Drawings(page, layer.turn)
+    paper, drawings = layer.direction.box("", *page.get_bbox()), Drawings(page, layer.direction)
     if is_nonsense(layer.text):
         left_out.add(Omission.SCANNED_PAGES, number)
         return []
@@ -37,7 +37,7 @@ def read_page(page: pdfium.PdfPage, number: int, left_out: LeftOut) -> list[Line
         left_out.add(Omission.SCANNED_PAGES, number)
     if _UNMAPPED.search(layer.text):
         lines = list(_legible(lines, number, left_out))
-    fill(lines, list(filled_in(page, layer.turn, number, left_out)))
+    fill(lines, list(filled_in(page, layer.direction, number, left_out)))
     return [
         line_of(item, number, paper) if isinstance(item, list) else item
         for item in with_ruled_tables(lines, drawings.rules, number, paper)

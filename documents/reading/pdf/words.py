@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from documents.reading.omissions import LeftOut, Omission
-from documents.reading.pdf.boxes import Box, Turn
+from documents.reading.pdf.boxes import Box, Direction
 from documents.reading.signs import subscript, superscript, symbol
 
 # PDFium gives a hyphen at the end of a line as this, and leaves out the line break.
@@ -30,8 +30,10 @@ class TextLayer:
         self.text = _characters(layer)
         step = len(self.text) // 20 + 1
         sample = [found.start() for found in re.finditer(r"\S", self.text[::step])]
-        turns = Counter(self._direction(index * step) for index in sample)
-        self.turn = max(filter(None, turns), key=turns.__getitem__, default=Turn())
+        directions = Counter(self._direction_at(index * step) for index in sample)
+        self.direction = max(
+            filter(None, directions), key=directions.__getitem__, default=Direction()
+        )
 
     def lines(self, page: int, left_out: LeftOut) -> list[list[Box]]:
         lines: list[list[Box]] = []
@@ -40,12 +42,12 @@ class TextLayer:
             starts_line = not lines
             parted = gap or not index or self.text[index - 1] == HYPHEN
             if not direction or (parted and word.bottom != base.bottom):
-                before, direction = direction, self._direction(index)
+                before, direction = direction, self._direction_at(index)
                 if not direction:
                     left_out.add(Omission.WATERMARKS, page)
                     continue
                 # PDFium's own line breaks are often wrong, but are all there is for sideways text.
-                runs_on = before == direction != self.turn and "\n" not in gap
+                runs_on = before == direction != self.direction and "\n" not in gap
                 starts_line = starts_line or not (runs_on or word.is_level_with(base))
             if starts_line:
                 lines.append([])
@@ -70,7 +72,7 @@ class TextLayer:
         for found in _WORD.finditer(self.text):
             gap, index, end = found[1], found.end(1), found.end()
             word = self._box(self.text[index:end], index, end - 1)
-            if found[2] and (self.turn.across != 1 or word.top != self._rect.top):
+            if found[2] and (self.direction.across != 1 or word.top != self._rect.top):
                 for each in range(index, end):  # Its last figure may be raised.
                     yield gap * (each == index), each, self._box(self.text[each], each, each)
             else:
@@ -82,17 +84,19 @@ class TextLayer:
         left, bottom, right, top = rect.left, rect.bottom, rect.right, rect.top
         if last > first:
             raw.FPDFText_GetLooseCharBox(self._layer, last, rect)
-            if self.turn.across == 1 and rect.right > right:
+            if self.direction.across == 1 and rect.right > right:
                 return Box(text, left, bottom, rect.right, top)
             left, bottom = min(left, rect.left), min(bottom, rect.bottom)
             right, top = max(right, rect.right), max(top, rect.top)
-        elif top - bottom > TALL * (right - left) and text >= "\u3000" and self.turn.across == 1:
+        elif (
+            top - bottom > TALL * (right - left) and text >= "\u3000" and self.direction.across == 1
+        ):
             bottom, top = self._trim(text, first, right - left, bottom, top)
         if "\uf000" <= text <= "\uf0ff":
             font = ctypes.create_string_buffer(200)
             raw.FPDFText_GetFontInfo(self._layer, first, font, len(font), None)
             text = symbol(font.value.decode(errors="ignore"), ord(text)) or text
-        return self.turn.box(text, left, bottom, right, top)
+        return self.direction.box(text, left, bottom, right, top)
 
     def _trim(
         self, character: str, index: int, width: float, bottom: float, top: float
@@ -120,15 +124,15 @@ class TextLayer:
     def _baseline(self, index: int) -> float:
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(self._layer, index, x, y)
-        return self.turn.box("", x.value, y.value, x.value, y.value).bottom
+        return self.direction.box("", x.value, y.value, x.value, y.value).bottom
 
-    def _direction(self, index: int) -> Turn | None:
+    def _direction_at(self, index: int) -> Direction | None:
         """None for a slant, such as a watermark's. The text of a crooked scan has less."""
         raw.FPDFText_GetMatrix(self._layer, index, matrix := raw.FS_MATRIX())
         quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
         if abs(quarters - round(quarters)) > 0.15:
             return None
-        return Turn(*[(1, 0), (0, 1), (-1, 0), (0, -1)][round(quarters) % 4])
+        return Direction(*[(1, 0), (0, 1), (-1, 0), (0, -1)][round(quarters) % 4])
 
 
 def _characters(layer: pdfium.PdfTextPage) -> str:

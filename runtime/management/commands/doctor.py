@@ -121,7 +121,7 @@ def _secrets() -> str | None:
         lambda: own_key() is None or any(each.secret is None for each in Webhook.objects.all())
     )
     advice = "put back the earlier JIDE_SECRET_KEY, or have their admins set them again"
-    return f"Some of those of {lost} cannot be read: {advice}." if lost else None
+    return f"Model keys or webhook secrets of {lost} cannot be read: {advice}." if lost else None
 
 
 def _tenants_where(is_so: Callable[[], bool]) -> str:

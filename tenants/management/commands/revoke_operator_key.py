@@ -19,7 +19,7 @@ class Command(ActionCommand):
         keys = OperatorKey.objects.order_by("created_at")
         found = next((each for each in keys if key.startswith(each.prefix)), None)
         if found is None:
-            working = ", ".join(each.label for each in keys if not each.revoked_at)
+            working = ", ".join(f"{k} {k.name}".strip() for k in keys if not k.revoked_at)
             raise CommandError(f"There is no such operator key. In use: {working or 'none'}")
         revoke_operator_key(found, actor=OPERATOR)
         self.stdout.write(f"Revoked {found}")
