@@ -1,4 +1,4 @@
-"""Undoing an import. The file can then be imported again, but for what was deleted of it."""
+"""Undoing an import. Its file can then be imported again, except for rows that were deleted."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -6,11 +6,13 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from compliance.inventory import ERASED
 from compliance.models import Import
 from compliance.traces import Kind, trace_hidden, untrace_rows
-from conversations.deletion.actions import redactor_of
+from conversations.deletion.actions import delete_messages
+from conversations.deletion.finding import redactor_of
 from conversations.deletion.redaction import redact_log
 from conversations.models import Message, Session
 from conversations.ordering import close_gaps, date_by_messages
@@ -23,7 +25,7 @@ from tenants.audit import Actor
 from tenants.errors import Refused
 from tenants.holds import refuse_if_held
 from tenants.locks import lock_for_transaction
-from tenants.models import EndUser, allow_log_deletion
+from tenants.models import EndUser
 
 
 @transaction.atomic
@@ -32,7 +34,7 @@ def undo_import(record: Import, *, actor: Actor) -> None:
     lock_for_transaction("import")
     record.refresh_from_db()
     if record.undone_at:
-        raise Refused("This import has been undone already.", "undone_already")
+        raise Refused(_("This import has been undone already."), "undone_already")
     model = {"conversations": Message, "memories": Memory, "triples": Triple}[record.kind]
     rows: QuerySet = model.objects.filter(id__in=record.ids)
     people = _lock_owners({*rows.values_list("end_user_id", flat=True)})
@@ -40,7 +42,7 @@ def undo_import(record: Import, *, actor: Actor) -> None:
     if model is Message:
         _remove_messages(rows)
     elif model is Memory:
-        _unsay_memories(rows, record)
+        _take_back_memories(rows, record)
     else:
         untrace_rows(Kind.TRIPLE, list(rows))
         rows.delete()
@@ -71,13 +73,11 @@ def _remove_messages(messages: QuerySet[Message]) -> None:
         redact_log(messages.filter(end_user=memory.end_user_id), redactor, {m.id for m in cited})
     trace_hidden(messages)
     _remove_memories(learnt)
-    ids, gaps = [], defaultdict(list)
-    for message in messages.order_by("position").values("id", "session", "position"):
-        ids.append(message["id"])
-        gaps[message["session"]].append(message["position"])
-    index.remove(ids)
-    allow_log_deletion()
-    messages.only("id").delete()
+    going = list(messages.order_by("position").only("end_user", "session", "position"))
+    gaps = defaultdict(list)
+    for message in going:
+        gaps[message.session_id].append(message.position)
+    delete_messages(going)
 
     sessions = Session.objects.filter(id__in=gaps)
     sessions.filter(messages=None).delete()
@@ -86,15 +86,15 @@ def _remove_messages(messages: QuerySet[Message]) -> None:
     date_by_messages(sessions)
 
 
-def _unsay_memories(memories: QuerySet[Memory], record: Import) -> None:
+def _take_back_memories(memories: QuerySet[Memory], record: Import) -> None:
     """A memory stays if it was also said apart from the import, or has been corrected since."""
-    times, unsaid = Counter(record.ids), []
+    times, only_imported = Counter(record.ids), []
     for memory in memories:
         memory.times_said -= times[memory.id]
         if memory.valid_from > record.created_at:
             continue
         if memory.times_said <= 0:
-            unsaid.append(memory)
+            only_imported.append(memory)
             continue
         earlier = record.earlier_values.get(str(memory.id), {})
         untouched = earlier.get("times_said") == memory.times_said
@@ -103,8 +103,10 @@ def _unsay_memories(memories: QuerySet[Memory], record: Import) -> None:
         memory.refresh_from_db()
         if memory.status != Status.ARCHIVED:
             reindex_memory(memory)
-    untrace_rows(Kind.MEMORY, [memory for memory in unsaid if memory.status != Status.ARCHIVED])
-    _remove_memories(unsaid)
+    untrace_rows(
+        Kind.MEMORY, [memory for memory in only_imported if memory.status != Status.ARCHIVED]
+    )
+    _remove_memories(only_imported)
 
 
 def _remove_memories(memories: list[Memory]) -> None:

@@ -16,10 +16,10 @@ from staff.access import ACCOUNTS, OFFICERS, OPERATORS
 from staff.attention import MOST_COUNTED, as_badge, open_conflicts
 from staff.drawing import Bar, bars
 from staff.estimates import total
+from staff.failures import failures
 from staff.pages import Page, url_of
 from staff.site import site
 from staff.templatetags.cells import in_words
-from staff.views.work import failures
 from tenants import background
 from tenants.models import Tenant
 from tenants.scope import current_tenant, select_values
@@ -57,6 +57,8 @@ def _memories() -> dict[str, Any]:
     )
     active = [group for group in groups if group["state"] == Status.ACTIVE]
     uses = {name: sum(group[name] for group in groups) for name in sums}
+    # A bot may report the use of what counted as no recall, such as a line of the profile.
+    uses["recalled"] = max(uses["recalled"], uses["used"])
     return uses | {
         "exact": exact,
         "active": sum(group["n"] for group in active),
