@@ -21,7 +21,7 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
     firsts: dict[tuple[str | None, UUID], Row] = {}
     for row in rows:
         try:
-            firsts.setdefault((row.user_id, word_triple(Triple(), _parts(row)).fingerprint), row)
+            firsts.setdefault((row.user_id, _fingerprint(row)), row)
         except ValidationError as error:
             for part, (message, *_) in error.message_dict.items():
                 findings.fault(row.line, gettext(message), part, row.fields[part])
@@ -38,6 +38,12 @@ def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iter
         new = [triple for triple, is_new in added if is_new]
         trace_rows(Kind.TRIPLE, end_user, [triple.fingerprint for triple in new])
         yield [triple.id for triple in new]
+
+
+def _fingerprint(row: Row) -> UUID:
+    """As it will be stored: a customer's contacts may be masked, and the tenant's are not."""
+    any_customer = UUID(int=0) if row.user_id else None
+    return word_triple(Triple(end_user_id=any_customer), _parts(row)).fingerprint
 
 
 def _parts(row: Row) -> list[str]:

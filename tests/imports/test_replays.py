@@ -6,9 +6,13 @@ import pytest
 from django.utils import timezone
 
 from conversations.models import Message
-from imports.actions import plan_import
+from imports.actions import apply_import, plan_import
 from imports.kinds import KINDS
 from imports.records import Options
+from memory.graph.actions import delete_triple
+from memory.models import Triple
+from tenants.actions import change_settings
+from tenants.audit import OPERATOR
 from tenants.models import ErasureMark
 from tenants.people import person_hash
 
@@ -50,3 +54,15 @@ def test_both_take_a_whole_second_that_the_erasure_fell_in(bot, microsecond, ref
 
     assert bool(faults(said_at)) == refused
     assert (post(bot, said_at).status_code == 400) == refused
+
+
+def test_a_deleted_triple_with_a_masked_contact_stays_out(tenant, settings, tmp_path):
+    settings.ERASURE_LEDGER = tmp_path / "erasures.jsonl"
+    change_settings(mask_contacts=True, actor=OPERATOR)
+    file = b"user_id,subject,predicate,object\nmei,user,email,mei@example.com\n"
+    list(apply_import(plan_import(file, KINDS["triples"], Options()), actor=OPERATOR))
+    assert plan_import(file, KINDS["triples"], Options()).new_rows == []
+
+    delete_triple(Triple.objects.get(), actor=OPERATOR)
+
+    assert plan_import(file, KINDS["triples"], Options()).new_rows == []
