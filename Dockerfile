@@ -3,9 +3,10 @@ FROM python:3.11.14-slim-bookworm AS build
 ENV PATH=/opt/jide/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 COPY requirements.txt .
-# PyPI's torch brings several gigabytes of CUDA.
-RUN python -m venv /opt/jide && pip install --no-cache-dir --no-deps --constraint requirements.txt \
-    --index-url https://download.pytorch.org/whl/cpu torch
+COPY scripts scripts
+ARG TORCH_BUILD=cpu TORCH_INDEX
+RUN python -m venv /opt/jide
+RUN --mount=type=cache,target=/root/.cache/pip python scripts/install_torch.py
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip pip install --constraint requirements.txt .
 
