@@ -1,14 +1,14 @@
-"""The real clients, the examples and the guide's snippets, against a live server."""
+"""The real clients, the examples and the manual's snippets, against a live server."""
 
 import asyncio
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx2
 import openai
@@ -17,10 +17,10 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from runtime.management.commands.doctor import SAMPLE
-from tests.support.live import Live, eventually
+from tests.support.live import JIDE, Live, eventually
+from tests.support.manual import READMES, ROOT, snippets
 from tests.support.model import Answer, ScriptedModel, error, proposal, tool_call
 
-ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.slow
 
 
@@ -233,11 +233,37 @@ def test_the_example_agent_remembers_and_searches(server, upstream):
     assert "ZQ-9" in upstream.asked("chat")[-1].body["messages"][-1]["content"]
 
 
+@pytest.mark.parametrize("readme", READMES)
+def test_the_quick_start_gives_the_notes_that_it_shows(live, readme):
+    start, script, _ = snippets(readme, "sh")  # test_install.py runs the first and the last.
+    [shown] = snippets(readme, "")
+    key = live.key(tenant=readme)
+    script = script.replace("localhost:8000", live.url)
+    script = script.replace(".venv/bin/jide", shlex.join(JIDE))
+    script = script.replace("create_key default", f"create_key {readme}")
+
+    def notes(script):
+        printed = subprocess.check_output(["sh", "-ec", script], env=live.environment, text=True)
+        assert '"error"' not in printed
+        replies = json.loads(f"[{printed.replace('}{', '},{')}]")
+        return undated(replies[-1]["notes"])
+
+    def undated(text):
+        return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text).splitlines()
+
+    first = notes(script)
+    live.settle(key)
+    again = notes(re.sub(r"^post (messages|sessions).*?'$", "", script, flags=re.S | re.M))
+
+    assert start == "make run\n"
+    assert again == undated(shown)
+    assert first[-1] == again[-1]
+
+
 @pytest.mark.parametrize("guide", ["docs/bots.md", "docs/bots.zh.md"])
 def test_every_snippet_in_the_bot_guide_runs(server, upstream, live, tmp_path, guide):
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / guide).read_text(), re.S | re.M)
-    program = "\n".join(code for language, code in blocks if language == "python")
-    (cases,) = [code for language, code in blocks if language != "python"]
+    program = "\n".join(snippets(guide, "python"))
+    [cases] = snippets(guide, r"(?!python)\w*")
     (file := tmp_path / "chats.json").write_text(cases)
 
     assert run(server, upstream, "-c", program) == ""
@@ -245,10 +271,8 @@ def test_every_snippet_in_the_bot_guide_runs(server, upstream, live, tmp_path, g
 
 
 def test_every_snippet_in_the_gateways_guide_runs(server, upstream):
-    blocks = re.findall(
-        r"^```python\n(.*?)^```", (ROOT / "docs/gateway.md").read_text(), re.S | re.M
-    )
-    assert run(server, upstream, "-c", "\n".join(blocks)) == "Hello.\n" * 5
+    program = "\n".join(snippets("docs/gateway.md", "python"))
+    assert run(server, upstream, "-c", program) == "Hello.\n" * 5
 
 
 def test_the_demo_shows_recall_replacement_and_savings_in_both_languages(live):
