@@ -91,6 +91,7 @@ def _install() -> tuple[Path, Path]:
             for name in ("sentence-transformers", "torch")
         ]
         _run(sys.executable, "-m", "venv", HOME / "venv")
+        _run(python, Path(__file__).parents[1] / "scripts/install_torch.py")
         _run(python, "-m", "pip", "install", "-q", MEM0, "psycopg[binary,pool]", *same)
         (HOME / "installed").touch()
     return python, conda / "bin"
