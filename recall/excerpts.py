@@ -34,12 +34,16 @@ class Sentence(NamedTuple):
     asks: bool
     has_figure: bool
     worth: float  # How likely it is to say something of the speaker's life or affairs.
+    wish: float  # How likely it is to be a lasting rule or preference,
+    errand: float  # and to be only what they were about that day.
 
 
 class Excerpt(NamedTuple):
     text: str = ""
     worth: float = 0
     asks: bool = False  # Whether it does nothing else.
+    wish: float = 0
+    errand: float = 0
 
 
 def of_person(turn: Turn, text: str, wanted: frozenset[str], stock: Collection[str]) -> Excerpt:
@@ -62,7 +66,8 @@ def of_person(turn: Turn, text: str, wanted: frozenset[str], stock: Collection[s
     if not kept:
         return Excerpt()
     asks = all(each.asks for each in kept)
-    return Excerpt(_joined(said, kept), max(map(worth.__getitem__, kept)), asks)
+    wish, errand = max(each.wish for each in kept), min(each.errand for each in kept)
+    return Excerpt(_joined(said, kept), max(map(worth.__getitem__, kept)), asks, wish, errand)
 
 
 def of_sequel(turn: Turn) -> str:
@@ -137,4 +142,6 @@ def _sentence(text: str) -> Sentence:
     )
     has_figure = has_figure or (asks and bool(WHEN.search(fold(text))))  # "Thursday, then?"
     found = frozenset(keywords(text) if words else ())
-    return Sentence(text, found, asks, has_figure, worth * min(1, len(words) / FULL + has_figure))
+    worth *= min(1, len(words) / FULL + has_figure)
+    wish = kinds["rule"] + kinds["preference"]
+    return Sentence(text, found, asks, has_figure, worth, wish, kinds["plan"])

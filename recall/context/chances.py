@@ -6,13 +6,15 @@ The weights are a logistic regression's, fitted and then tuned on the sets of do
 from collections.abc import Callable, Sequence
 from math import exp, log
 
+from recall.excerpts import Excerpt
 from search.retrieval import Hit
 
-BIAS = -2.5
+BIAS = -3.5
 BEHIND_BEST = 2.0  # For the logarithm of its total as a share of the best hit's.
-OWN, AROUND = 1.7, 1.0  # For its own words, and for those of its neighbours and its chat.
+OWN, AROUND = 2.3, 1.0  # For its own words, and for those of its neighbours and its chat.
 BEST_MEANING = -1.6  # Some queries are close to everything, which makes closeness worth less.
-IDLE, ASKS, REMEMBERED, BOT = -2.6, -1.2, 0.6, -0.8
+IDLE, ASKS, REMEMBERED, BOT = -1.3, -1.2, 0.1, -0.8
+WISH, ERRAND = 1.7, -2.0
 
 
 def chance_among(hits: Sequence[Hit]) -> Callable[[Hit, float], float]:
@@ -34,6 +36,7 @@ def chance_among(hits: Sequence[Hit]) -> Callable[[Hit, float], float]:
     return chance
 
 
-def form_of(*, idle: float = 0, asks: bool = False, remembered: bool, bot: bool = False) -> float:
-    """`idle` is how likely the words are to say nothing of the speaker's life or affairs."""
-    return IDLE * idle + ASKS * asks + REMEMBERED * remembered + BOT * bot
+def form_of(said: Excerpt, *, remembered: bool, bot: bool = False) -> float:
+    """What the kind of thing that was said adds to its chance, whatever the query."""
+    kind = IDLE * (1 - said.worth) + WISH * said.wish + ERRAND * said.errand
+    return kind + ASKS * said.asks + REMEMBERED * remembered + BOT * bot

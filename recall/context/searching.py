@@ -14,15 +14,13 @@ from search.embedding import embedder
 from search.embedding.kinds import by_words, fitted
 from search.retrieval import Found, Hit, Query, start
 
-TOKENS_A_HIT = 20  # Fewer than most take, since some are not worth telling.
-FEWEST_HITS, MOST_HITS = 30, 200
+TOKENS_A_HIT = 25
+FEWEST_HITS, MOST_HITS = 64, 200
 PREVIOUS_TURN_TOKENS = 60
 CARD_DIGITS = 13
 LONGEST_ANSWER = 2000  # Characters: more than is searched for.
-SMALL_TALK, ABOUT_ME = (
-    0.7,
-    0.4,
-)  # Taking a query for the first leaves more out, so it must be surer.
+# Taking a query for small talk leaves more out, so it must be surer.
+SMALL_TALK, ABOUT_ME = 0.7, 0.4
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def start_search(
             "", [], degraded=False, is_small_talk=True, asks_what_is_known=False, allowed=only
         )
     text = _search_text(query, turns, rewrite=asked.rewrite)
-    limit = min(MOST_HITS, FEWEST_HITS + asked.max_tokens // TOKENS_A_HIT // 2)
+    limit = min(MOST_HITS, max(FEWEST_HITS, asked.max_tokens // TOKENS_A_HIT))
     finish = start(Query(text, end_user_id, asked.sources, limit, only=only, rerank=asked.rerank))
 
     def searched() -> Searched:

@@ -8,18 +8,20 @@ from language.keywords import keywords
 from language.references import names_another, references
 from language.tokens import clip
 from language.words import content_words
+from memory.models import MemoryType
 from memory.records import MemoryRecord
 from recall import excerpts
 from recall.context.chances import chance_among, form_of
 from recall.context.request import ContextRequest
 from recall.context.searching import Searched
+from recall.excerpts import Excerpt
 from recall.lines import LIKELY, Line, line_of_memory, lines_of_turn
 from recall.notes import Section, Wanted
 from recall.results import Result
 from search.retrieval import Hit
 
 LEAST = 0.008  # A line with less chance of being needed is left out, whatever the budget.
-TRIFLING, LEAST_FOR_TRIFLES = 0.15, 0.024  # Words that are worth so little need a better chance.
+TRIFLING, LEAST_FOR_TRIFLES = 0.15, 0.016  # Words that are worth so little need a better chance.
 RISK = 0.015  # The chance that a line is both needed and overtaken, above which its sequel is told.
 USUAL_TOKENS, OVERHEAD = 24, 16  # Of a line. A longer one must be likelier, to have the same claim.
 TOOL_TOKENS = 150
@@ -32,7 +34,10 @@ def worth_reading(searched: Searched, asked: ContextRequest) -> list[Hit]:
     """The hits that may earn a place, whatever their words turn out to be."""
     if searched.is_small_talk:
         return []
-    chance_of, best_form = chance_among(searched.hits), form_of(remembered=True)
+    chance_of, best_form = (
+        chance_among(searched.hits),
+        form_of(Excerpt(worth=1, wish=1), remembered=True),
+    )
     least = _least(searched, asked)
     return [hit for hit in searched.hits if hit.relevant or chance_of(hit, best_form) >= least]
 
@@ -92,16 +97,20 @@ class _Teller:
 
     def _memory(self, result: Result, line: Line) -> Told:
         memory: MemoryRecord = result.item
-        chance = self.chance_of(result.hit, form_of(idle=1 - memory.importance, remembered=True))
+        is_wish = memory.type in (MemoryType.CONSTRAINT, MemoryType.PREFERENCE)
+        said = Excerpt(
+            worth=memory.importance, wish=is_wish, errand=memory.type == MemoryType.INTENT
+        )
+        chance = self.chance_of(result.hit, form_of(said, remembered=True))
         if line.message_id:
             return ([line], chance) if chance >= self.least else NOTHING
         self.memories_left -= 1
         if self.memories_left < 0 or not (result.hit.relevant or chance >= self.least):
             return NOTHING
         for source in memory.sources:  # A message may say no more than this paraphrase of it.
-            said = self.found.get(UUID(source["id"]))
-            if said and len(content_words(said.content.replace(source["quote"], ""))) <= 1:
-                self.done.add(said.item.id)
+            cited = self.found.get(UUID(source["id"]))
+            if cited and len(content_words(cited.content.replace(source["quote"], ""))) <= 1:
+                self.done.add(cited.item.id)
         return [line], chance
 
     def _message(self, result: Result, found_by: Result) -> Told:
@@ -113,13 +122,11 @@ class _Teller:
         if is_person:
             said = excerpts.of_person(turn, result.excerpt, self.wanted, self.stock)
         elif turn.role == "tool":
-            said = excerpts.Excerpt(clip(result.excerpt, TOOL_TOKENS))
+            said = Excerpt(clip(result.excerpt, TOOL_TOKENS))
         else:
             heard = self.texts.get((turn.session_id, turn.position - 1), "")
             said = excerpts.of_bot(turn, result.excerpt, self.wanted, self.stock, heard)
-        form = form_of(
-            idle=1 - said.worth, asks=said.asks, remembered=bool(turn.quotes), bot=not is_person
-        )
+        form = form_of(said, remembered=bool(turn.quotes), bot=not is_person)
         chance = max(self.chance_of(each.hit, form) for each in (result, found_by))
         needed = LEAST_FOR_TRIFLES if said.worth < TRIFLING and not self.always else self.least
         if not said.text or chance < needed:

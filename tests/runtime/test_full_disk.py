@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -38,6 +39,13 @@ def recalls(server, user_id):
 def readiness(server):
     status, _, text = request(server.url, "GET", "/readyz")
     return status, json.loads(text)["disk"]
+
+
+def is_back(server, killed):
+    with suppress(FileNotFoundError, IndexError):  # It is just being started.
+        return (
+            server.pid("postgres") != killed and server.call(server.first_key, "status")[0] == 200
+        )
 
 
 def assert_only_reads(server):
@@ -86,8 +94,9 @@ def test_it_outlasts_a_program_that_takes_the_reserve_too_while_postgres_is_down
     with filled(volume):
         eventually(lambda: not (server.data_dir / "run/reserve").exists())
         with filled(volume):
-            os.kill(server.pid("postgres"), signal.SIGKILL)
-            eventually(lambda: "No space left" in server.log)
+            os.kill(killed := server.pid("postgres"), signal.SIGKILL)
+            # It can start again only if its log happens to need no new file.
+            eventually(lambda: "No space left" in server.log or is_back(server, killed))
             assert request(server.url, "GET", "/readyz")[0] == 503
 
     eventually(lambda: readiness(server) == (200, "ok"))
