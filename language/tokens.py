@@ -32,7 +32,7 @@ def head(text: str, budget: int) -> str:
 
 
 def _fits(text: str, budget: int) -> bool:
-    if 4 * len(text) <= budget or (text.isascii() and len(text) <= budget):
+    if len(text) <= budget and len(text.encode(errors="surrogatepass")) <= budget:
         return True  # A token is at least a byte.
     return budget >= 0 and tokenizer().count_till_limit(text, budget) is not None
 

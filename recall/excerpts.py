@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ FULL = 4  # Words. A sentence with fewer is worth less.
 ECHO = 0.4  # The share of a bot's words that makes them the customer's, said back.
 
 
-class Sentence(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Sentence:
     text: str
     keywords: frozenset[str]
     asks: bool
@@ -122,7 +124,7 @@ def _joined(said: Sequence[Sentence], kept: Sequence[Sentence]) -> str:
     """With a mark where something between them is left out."""
     if len(kept) == len(said):
         return "".join(each.text for each in said).strip()
-    stretch = said[said.index(kept[0]) : len(said) - said[::-1].index(kept[-1])]
+    stretch = said[said.index(kept[0]) : said.index(kept[-1]) + 1]
     runs = groupby(stretch, kept.__contains__)
     return "".join(
         "".join(each.text for each in run) if is_kept else f" {GAP}" for is_kept, run in runs

@@ -17,6 +17,7 @@ from django.utils.functional import cached_property
 from conversations.reading import on_speakers_clock
 from conversations.retired import fate
 from conversations.turns import Turn
+from language.caching import BriefCache
 from language.short_answers import question_answered
 from language.statements import is_bare
 from language.tokens import clip, count_tokens
@@ -31,6 +32,7 @@ LINE_TOKENS = 400
 LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.08
 _ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 _PLAIN_NAME = re.compile(r"\w{1,30}")
+_tokens_in = BriefCache(count_tokens)  # Much the same lines are weighed at every turn of a chat.
 
 
 class _Speaker(TypedDict):
@@ -74,7 +76,7 @@ class Line:
 
     @cached_property
     def tokens(self) -> int:
-        return count_tokens(self.words)
+        return _tokens_in(self.words)
 
 
 def quoted(text: str) -> str:
@@ -88,7 +90,7 @@ def line_of_memory(memory: MemoryRecord, excerpt: str = "") -> Line:
         Wording.of(memory.content, source["quote"]) if memory.speaker != Speaker.RECORD else None
     )
     mark = fate(memory.status, memory.type, memory.expires_at, memory.expiry_from_policy)
-    needs_subject = is_bare(memory.content) and memory.subject.lower() not in memory.content.lower()
+    needs_subject = memory.subject.lower() not in memory.content.lower() and is_bare(memory.content)
     return Line(
         when=on_speakers_clock(memory.last_said_at, origin.get("utc_offset")),
         **_speaker_of(memory, origin.get("name"), is_quoted=bool(wording)),

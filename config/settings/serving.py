@@ -1,5 +1,6 @@
 """The web and worker processes, and what they log."""
 
+import os
 import re
 from typing import Literal
 
@@ -8,7 +9,8 @@ from django.core.exceptions import ImproperlyConfigured
 from config.settings import env
 from config.settings.env import Count
 
-WEB_PROCESSES = env.parse("WEB_PROCESSES", Count, 1)  # Each holds a copy of the embedding model.
+# One process can keep only one core busy, and each takes about 300 MB.
+WEB_PROCESSES = env.parse("WEB_PROCESSES", Count, min(2, os.cpu_count() or 1))
 WEB_THREADS = env.parse("WEB_THREADS", Count, 128)  # Made on demand. An open stream keeps one.
 WEB_TIMEOUT = env.parse("WEB_TIMEOUT", Count, 30)  # Seconds that a client may keep us waiting.
 WORKER_THREADS = env.parse("WORKER_THREADS", Count, 6)  # Besides those of LLM_CONCURRENCY.

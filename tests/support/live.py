@@ -79,7 +79,9 @@ class Live:
         self._log = Path(self._scratch.name, "log")
         self.data_dir = Path(data_dir or Path(self._scratch.name, "data"))
         inherited = {name: value for name, value in os.environ.items() if name not in SHARED_STORES}
-        self.environment = {**inherited, "JIDE_DATA_DIR": str(self.data_dir), **environment}
+        # One web process starts sooner, and has the only share of threads.
+        ours = {"JIDE_DATA_DIR": str(self.data_dir), "JIDE_WEB_PROCESSES": "1"}
+        self.environment = inherited | ours | environment
         self.process = None
         self._tenants = set()
 
