@@ -106,15 +106,15 @@ class Reader:
         self._retired  # noqa: B018
 
     def turns(
-        self, session_id: UUID, after: int = 0, through: int | None = None, *, hearing: bool = False
+        self, session_id: UUID, after: int = 0, through: int | None = None, *, is_open: bool = False
     ) -> list[Turn]:
-        """A stretch of a session. A bot that is `hearing` it is told what it may not remember."""
+        """A stretch of a session. While it `is_open`, the bot is told what it may not remember."""
         last = 2**31 - 1 if through is None else through
         rows = select(_Row, _OF_SESSION, session=session_id, after=after, through=last)
         for before, row in pairwise(rows):
             if (before.role, row.role) == ("assistant", "user"):
                 row.question = before.body | {"purged": before.purged}
-        return [self._turn(row, hearing) for row in rows if row.position > after]
+        return [self._turn(row, is_open) for row in rows if row.position > after]
 
     def messages(self, ids: Collection[UUID]) -> dict[UUID, Turn]:
         return self.select("(SELECT %(ids)s::uuid[])", ids=sql_array(ids)) if ids else {}
@@ -145,7 +145,7 @@ class Reader:
     def _retired(self) -> list[Retired]:
         return read_retired(self.end_user_id) if self.end_user_id else []
 
-    def _turn(self, row: _Row, hearing: bool = False) -> Turn:
+    def _turn(self, row: _Row, is_open: bool = False) -> Turn:
         asked = text_of(row.question or {})[-ASKED_CHARACTERS:]
         citations = row.citations or []
         fates = {each["quote"]: _fate_of(each) for each in citations if each["quote"]}
@@ -159,7 +159,7 @@ class Reader:
                     corrections.extend(filter(None, [retired.successor_id]))
             for words in (words for words in fates if fates[words] == REMOVED):
                 text = text.replace(words, REMOVED)
-            return text if hearing else self.unwanted.cut_from(text, asked)
+            return text if is_open else self.unwanted.cut_from(text, asked)
 
         body = reworded(row.body, visible)
         text = text_of(body)

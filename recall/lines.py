@@ -14,6 +14,7 @@ from uuid import UUID
 
 from django.utils.functional import cached_property
 
+from conversations.llm.transcript import SPEAKERS
 from conversations.reading import on_speakers_clock
 from conversations.retired import fate
 from conversations.turns import Turn
@@ -30,7 +31,6 @@ LINE_TOKENS = 400
 # How likely later words must be to be on a line's matter, for them to come with it. A line that the
 # bot is likely to act on takes them on a slighter chance.
 LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.08
-_ROLES = {"user": "customer", "assistant": "bot", "tool": "tool"}
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 _tokens_in = BriefCache(count_tokens)  # Much the same lines are weighed at every turn of a chat.
 
@@ -116,7 +116,7 @@ def lines_of_turn(turn: Turn, text: str) -> list[Line]:
     return [
         Line(
             when=turn.created_at,
-            **_named(_ROLES[turn.role], turn.body.get("name")),
+            **_named(SPEAKERS[turn.role], turn.body.get("name")),
             text=piece.strip(" ,，").lstrip(".。 ") if marked else piece,
             about=question,
             mark=turn.outdated.get(piece, ""),

@@ -52,7 +52,7 @@ class Wanted(NamedTuple):
     lines: Sequence[Line | str]
     result: Any = None
     value: float = 0  # Its claim on a budget that cannot hold everything.
-    follows: float = LIKELY  # How likely later words must be to come with them.
+    least_chance: float = LIKELY  # How likely later words must be to come with them.
 
 
 class Note(NamedTuple):
@@ -80,7 +80,7 @@ class Notes:
         lines: Iterable[Line | str],
         limit: float,
         result: Any = None,
-        follows: float = LIKELY,
+        least_chance: float = LIKELY,
     ) -> bool:
         """Add lines and all that was later said of them, unless that would pass the limit."""
         group: list[Note] = []
@@ -105,7 +105,9 @@ class Notes:
             if isinstance(line, Line):
                 seen.update(line.states)
                 quotes.setdefault(line.message_id, []).append(line.text)
-                later = self.known.after(line, follows if is_first else max(follows, CHAINED))
+                later = self.known.after(
+                    line, least_chance if is_first else max(least_chance, CHAINED)
+                )
                 waiting += [(each, False) for each in later]
         self.groups += [group] if group else []
         self.tokens = total
@@ -190,7 +192,7 @@ class Notes:
 
 def lines_in(wanted: Iterable[Wanted]) -> list[tuple[Line, float]]:
     """Each with how likely later words must be to come with it."""
-    return [(line, w.follows) for w in wanted for line in w.lines if isinstance(line, Line)]
+    return [(line, w.least_chance) for w in wanted for line in w.lines if isinstance(line, Line)]
 
 
 def _without(text: str, told: Sequence[str]) -> str:

@@ -92,7 +92,7 @@ class Profile:
 
     def standing_lines(self) -> list[Wanted]:
         return [
-            Wanted(Section.STANDING, [line_of_memory(m)], value=RULE, follows=POSSIBLY)
+            Wanted(Section.STANDING, [line_of_memory(m)], value=RULE, least_chance=POSSIBLY)
             for m in self.standing
         ]
 
@@ -103,7 +103,7 @@ class Profile:
                 Section.FACTS,
                 [line_of_memory(each)],
                 value=ASKED_FOR + (each.type == MemoryType.FACT),
-                follows=POSSIBLY,
+                least_chance=POSSIBLY,
             )
             for each in self.facts
         ]
@@ -113,11 +113,11 @@ class Profile:
         chats = groupby(self.openings, lambda turn: turn.session_id)
         return [
             *(
-                Wanted(Section.TASKS, [line_of_memory(m)], value=OPEN_TASK, follows=AT_ALL)
+                Wanted(Section.TASKS, [line_of_memory(m)], value=OPEN_TASK, least_chance=AT_ALL)
                 for m in self.tasks
             ),
             *(
-                Wanted(Section.FACTS, [line_of_memory(m)], value=_claim(m), follows=POSSIBLY)
+                Wanted(Section.FACTS, [line_of_memory(m)], value=_claim(m), least_chance=POSSIBLY)
                 for m in self.facts
             ),
             *(Wanted(Section.RECENT, _recap(list(turns))) for _, turns in chats),
@@ -167,5 +167,5 @@ def write_profile(end_user_id: UUID | None, max_tokens: int) -> Notes:
     known.read_on(lines_in(wanted), reader)
     notes = Notes(known)
     for each in wanted:
-        notes.add(each.section, each.lines, max_tokens, follows=each.follows)
+        notes.add(each.section, each.lines, max_tokens, least_chance=each.least_chance)
     return notes

@@ -29,7 +29,7 @@ class Known:
             elif isinstance(item, Turn):
                 self.turns[item.id] = item
 
-    def after(self, line: Line, follows: float) -> list[Line]:
+    def after(self, line: Line, least_chance: float) -> list[Line]:
         """What corrects or contradicts a line, and the later words that are at least so likely."""
         if not (line.rivals or line.later):
             return []
@@ -38,7 +38,7 @@ class Known:
         theirs = (id for memory in memories if memory.id in line.states for id in memory.rivals)
         memories += list(filter(None, map(self.memories.get, theirs)))
         found = list(map(line_of_memory, memories))
-        for turn in filter(None, map(self.turns.get, likely(line.later, follows))):
+        for turn in filter(None, map(self.turns.get, likely(line.later, least_chance))):
             if said := excerpts.of_sequel(turn):
                 found += lines_of_turn(turn, said)
         return found
@@ -51,9 +51,9 @@ class Known:
     ) -> None:
         """Read all that `after` would give for these lines, and for those in turn."""
         memory_ids, turn_ids = set[UUID](), set[UUID]()
-        for line, follows in lines:
+        for line, least_chance in lines:
             memory_ids.update(line.rivals, line.states if line.rivals else ())
-            turn_ids.update(likely(line.later, follows))
+            turn_ids.update(likely(line.later, least_chance))
         for _ in range(ROUNDS):
             memories = reader.memories(memory_ids - self.memories.keys())
             turns = reader.messages(turn_ids - self.turns.keys())

@@ -68,7 +68,7 @@ def latest_turns(context: Context, session: Session | None) -> list[Line]:
     if session is None:
         return []
     reader, is_open = Reader(session.end_user_id), session.closed_at is None
-    earlier = reversed(reader.turns(session.id, session.summarized_through, hearing=is_open))
+    earlier = reversed(reader.turns(session.id, session.summarized_through, is_open=is_open))
     lines: list[Line] = []
     for body in reversed(context.messages[bool(context.notes.groups) :]):
         turn = next((turn for turn in earlier if turn.role == body["role"]), None)

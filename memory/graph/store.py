@@ -179,7 +179,8 @@ def relations(user: UUID | None, keys: Collection[str]) -> list[Relation]:
 
 def edges(user: UUID | None, wanted: Collection[Relation]) -> list[Edge]:
     """Some edges of each relation."""
-    return _live(
+    return select(
+        Edge,
         _EDGES,
         user=user,
         keys=_spaced(relation.key for relation in wanted),
@@ -190,8 +191,4 @@ def edges(user: UUID | None, wanted: Collection[Relation]) -> list[Edge]:
 
 def links(user: UUID | None, these: Collection[str], those: Collection[str]) -> list[Edge]:
     """The edges between two sets of entities, even where both ends are hubs."""
-    return _live(_LINKS, user=user, these=_spaced(these), those=_spaced(those))
-
-
-def _live(sql: str, **params: Any) -> list[Edge]:
-    return select(Edge, sql, **params)
+    return select(Edge, _LINKS, user=user, these=_spaced(these), those=_spaced(those))

@@ -62,7 +62,7 @@ def build_context(
     turns: list[Turn] = []
     if state.session_id:
         turns = reader.turns(
-            state.session_id, state.summarized_through, state.through, hearing=state.is_open
+            state.session_id, state.summarized_through, state.through, is_open=state.is_open
         )
 
     question = next((turn.text for turn in reversed(turns) if turn.role == "assistant"), "")

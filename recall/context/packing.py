@@ -125,7 +125,7 @@ def _add(notes: Notes, wanted: Iterable[Wanted], limit: float) -> None:
     for each in wanted:
         if notes.tokens + SHORTEST_LINE > limit:
             return
-        notes.add(each.section, each.lines, limit, each.result, each.follows)
+        notes.add(each.section, each.lines, limit, each.result, each.least_chance)
 
 
 def _verbatim(summary: Summary, steps: list[Step], material: Material, budget: int) -> list[Step]:
