@@ -25,7 +25,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 from transformers.utils import cached_file
 
-from search.embedding.manifest import Kind
+from search.embedding.manifest import EXPORTED, Kind
 from search.embedding.reference import Reference
 from search.embedding.runtime import Exported
 from search.embedding.tokenizer import PieceTokenizer
@@ -92,7 +92,7 @@ def write_graph(reference: Reference, folder: Path) -> None:
         write_unquantised(graph, folder)
         check(Exported(folder), reference)
     # onnx makes the weights private, which would keep an image's unprivileged user out.
-    shutil.copymode(folder / "model.onnx", folder / WEIGHTS)
+    shutil.copymode(folder / EXPORTED, folder / WEIGHTS)
 
 
 @torch.no_grad()
@@ -118,7 +118,7 @@ def trace(reference: Reference, scratch: Path) -> onnx.ModelProto:
 def write_quantised(graph: onnx.ModelProto, folder: Path) -> None:
     quantize_dynamic(
         graph,
-        folder / "model.onnx",
+        folder / EXPORTED,
         weight_type=QuantType.QInt8,
         per_channel=True,
         reduce_range=True,  # Full-range weights overflow on CPUs without VNNI.
@@ -129,7 +129,7 @@ def write_quantised(graph: onnx.ModelProto, folder: Path) -> None:
 
 def write_unquantised(graph: onnx.ModelProto, folder: Path) -> None:
     (folder / WEIGHTS).unlink()  # onnx would append to it.
-    onnx.save(graph, folder / "model.onnx", save_as_external_data=True, location=WEIGHTS)
+    onnx.save(graph, folder / EXPORTED, save_as_external_data=True, location=WEIGHTS)
 
 
 def write_tokenizer(reference: Reference, folder: Path) -> None:

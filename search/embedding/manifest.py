@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 Kind = Literal["embedder", "reranker"]
+EXPORTED, STREAMLINED = "model.onnx", "streamlined.onnx"  # The files of its graphs.
 
 
 @dataclass(frozen=True)

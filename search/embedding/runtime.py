@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from search.embedding.manifest import Manifest
+from search.embedding.manifest import EXPORTED, STREAMLINED, Manifest
 from search.embedding.tokenizer import load_tokenizer
 
 # Its official builds report usage to Microsoft unless this is set before they load.
@@ -19,12 +19,13 @@ class Exported:
     """Runs each text alone. An int8 model scales its activations to the whole batch, so in a batch
     a text's vector would depend on its neighbours; alone it also needs no padding."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
+    def __init__(self, folder: Path, threads: int = 1, graph: str = "") -> None:
+        graph = graph or (STREAMLINED if (folder / STREAMLINED).exists() else EXPORTED)
         options = onnxruntime.SessionOptions()
         # Threads of its own would spin between calls and starve the other processes.
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
+            folder / graph, options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._tokenize = load_tokenizer(folder)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -13,12 +14,15 @@ from django.conf import settings
 from filelock import FileLock
 
 from search.embedding.errors import EmbeddingUnavailable
-from search.embedding.manifest import Kind, Manifest
+from search.embedding.manifest import STREAMLINED, Kind, Manifest
+from search.embedding.once import once
 
 logger = logging.getLogger(__name__)
 
 LAYOUT = 1  # Raise this when older exports can no longer be served.
 RETRY_SECONDS = 60
+# -P keeps a stray `search.py` in the working folder from being imported.
+PROGRAM = [sys.executable, "-P", "-m"]
 
 # Finding out that a model cannot be had takes seconds, which not every request should pay.
 _failures: dict[Path, tuple[float, str]] = {}
@@ -40,8 +44,13 @@ def digest(*parts: object) -> str:
 def prepared(kind: Kind, name: str) -> Path:
     """The model's folder, after downloading and exporting it if nobody has yet."""
     folder = folder_of(kind, name)
-    if folder.exists():
-        return folder
+    if not folder.exists():
+        _export_once(kind, name, folder)
+    _streamline(folder)
+    return folder
+
+
+def _export_once(kind: Kind, name: str, folder: Path) -> None:
     try:
         settings.MODEL_DIR.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
@@ -52,7 +61,14 @@ def prepared(kind: Kind, name: str) -> Path:
                 _export(kind, name, folder)
     except OSError as error:
         raise EmbeddingUnavailable(f"JIDE_MODEL_DIR cannot hold the model: {error}") from error
-    return folder
+
+
+@once
+def _streamline(folder: Path) -> None:
+    """Apart from the export, so that older ones gain too. Where it fails, the export is served."""
+    is_owed = Manifest.read(folder).exported and not (folder / STREAMLINED).exists()
+    if is_owed and os.access(folder, os.W_OK):
+        subprocess.run([*PROGRAM, "search.embedding.streamlining", folder], capture_output=True)
 
 
 def _export(kind: Kind, name: str, folder: Path) -> None:
@@ -63,8 +79,7 @@ def _export(kind: Kind, name: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=prefix) as scratch:
         draft = Path(scratch, "model")
         draft.mkdir()
-        # -P keeps a stray `search.py` in the working folder from being imported.
-        command = [sys.executable, "-P", "-m", "search.embedding.export"]
+        command = [*PROGRAM, "search.embedding.export"]
         code = subprocess.call(
             [*command, kind, name, settings.MODEL_DEVICE, str(draft)], stdout=sys.__stderr__
         )
