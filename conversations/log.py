@@ -12,7 +12,7 @@ from conversations import scheduling
 from conversations.models import Message, Session
 from conversations.turns import PROMPT_ROLES, Body, text_of, tokens_of
 from language.secrets import MEMORY, Masker, could_be_same
-from search import index
+from search import index, prepared
 from search.models import Source
 from tenants.errors import Refused, invalid
 from tenants.masking import masker
@@ -27,10 +27,17 @@ from tenants.people import (
     person_hash,
     refuse_replay,
 )
+from tenants.scope import select_values
 from tenants.text import storable
 
 OUR_FIELDS = ("id", "created_at", "metadata")  # What a posted message has beside OpenAI's fields.
 SPOKEN_FIELDS = ("content", "text", "refusal", "reasoning_content")
+
+_BODIES = """
+    SELECT body FROM conversations_message
+    WHERE (tenant_id = %(tenant)s) IS TRUE AND session_id = %(session)s AND position > %(after)s
+    ORDER BY position
+"""
 
 
 class Appended(NamedTuple):
@@ -57,12 +64,12 @@ def append_messages(
 def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
     """Like `append_messages`, for a caller that holds the customer's lock."""
     ids = [message["id"] for message in messages if message.get("id") is not None]
-    stored = session.messages.filter(external_id__in=ids)
+    is_known = "session_id = %(session)s AND external_id = ANY(%(ids)s::text[])"
+    stored = prepared.load(Message, is_known, session=session.id, ids=ids) if ids else []
     # If two linked ids each used a message's id, it means the caller's own.
     own_last = sorted(stored, key=lambda m: (m.came_under or m.end_user_id) == session.opened_as)
     known = {message.external_id: message for message in own_last}
-    latest = session.messages.filter(position__gt=session.last_position - MEMORY)
-    chat = _masker_after(list(latest.order_by("position").values_list("body", flat=True)))
+    chat = _masker_after(_latest_bodies(session))
     # A linked id may have deleted a session of its own by this name.
     may_be_marked = session.trimmed or session.end_user.is_linked
     deleted_at = _deleted_at(session.end_user, session.external_id) if may_be_marked else None
@@ -93,7 +100,7 @@ def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
     if new:
         for each in new:  # So that an import can tell which came from one source.
             each.received_at = new[0].received_at
-        Message.objects.bulk_create(new)
+        prepared.insert(new)
         index_messages((message, message.body) for message in new)
         scheduling.note_messages(session, new)
     return Appended(session, posted, len(new))
@@ -101,9 +108,13 @@ def append_to(session: Session, messages: Sequence[dict[str, Any]]) -> Appended:
 
 def open_session(end_user: EndUser, session_id: str) -> Session:
     """A locked customer's session, made if it is new."""
-    if (session := end_user.sessions.filter(external_id=session_id).first()) is None:
+    named = "end_user_id = %(owner)s AND external_id = %(name)s"
+    if not (found := prepared.load(Session, named, owner=end_user.id, name=session_id)):
         trimmed = _deleted_at(end_user, session_id) is not None
-        session = end_user.sessions.create(external_id=session_id, trimmed=trimmed)
+        found = [Session(end_user=end_user, external_id=session_id, trimmed=trimmed)]
+        prepared.insert(found)
+    [session] = found
+    session.end_user = end_user
     session.opened_as = end_user.claimed_as or end_user.id
     return session
 
@@ -195,6 +206,11 @@ def mask_turn(chat: Masker, message: dict[str, Any]) -> Body:
         body = mask_fields(body)
     _hear(chat, body)
     return body
+
+
+def _latest_bodies(session: Session) -> list[Body]:
+    after = session.last_position - MEMORY
+    return select_values(_BODIES, session=session.id, after=after) if session.last_position else []
 
 
 def _masker_after(earlier: Sequence[Body], keep_passwords: bool = False) -> Masker:

@@ -12,6 +12,7 @@ from conversations.models import FailedBatch, Message, Session
 from conversations.models.usage import PARKED
 from conversations.quotable import may_ask_to_forget
 from conversations.turns import text_of
+from search import prepared
 from search.embedding.kinds import by_words
 from tenants.background import Backlog, enqueue
 from tenants.holds import HELD
@@ -91,6 +92,15 @@ def is_owed(session: Session) -> bool:
     )
 
 
+def if_due(session_id: str) -> Session | None:
+    """The session as it is now, if it is among `due_sessions` or only a hold keeps it out."""
+    for session in prepared.load(Session, "id = %(id)s", id=session_id):
+        if session.due_at:
+            return session if session.due_at <= timezone.now() else None
+        return session if session.unread_tokens and is_idle(session) else None
+    return None
+
+
 def is_idle(session: Session) -> bool:
     return session.last_message_at <= _quiet_since()
 
@@ -108,7 +118,7 @@ def schedule(session: Session, *, requeued: bool = False) -> None:
     if session.due_at in (None, PARKED) and (requeued or is_owed(session)):
         session.due_at = timezone.now()
         enqueue(TASK, session.id)
-    session.save()
+    prepared.update([session])
 
 
 def due_sessions() -> QuerySet[Session]:

@@ -18,7 +18,7 @@ def catch_up(session_id: str) -> None:
     """Do one batch and go to the back of the queue, so that a long import holds nothing up."""
     if llm.configured():
         _in_a_model_slot(lambda: sessions.advance(session_id))
-    elif sessions.advance(session_id) and scheduling.due_sessions().filter(id=session_id).exists():
+    elif sessions.advance(session_id) and scheduling.if_due(session_id):
         enqueue(scheduling.TASK, session_id)
 
 

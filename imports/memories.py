@@ -13,9 +13,9 @@ from compliance.models import Import
 from compliance.traces import Kind, import_times, trace_rows
 from imports.records import Findings, Row, batches
 from memory.actions import remember_all, replacing
-from memory.drafts import Draft, fingerprint
+from memory.drafts import fingerprint
 from memory.models import Memory, Speaker
-from memory.writing import draft_of
+from memory.writing import drafts_of
 from tenants.audit import Actor
 from tenants.masking import mask
 from tenants.models import EndUser
@@ -74,7 +74,7 @@ def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iter
     for replaces, run in groupby(rows, lambda row: row.fields["replace"]):
         for batch in batches(list(run)):
             for part in _independent(end_user, batch) if replaces else [batch]:
-                drafts = [_draft(row) for row in part]
+                drafts = drafts_of(list(map(_written, part)))
                 drafts = replacing(end_user, drafts) if replaces else drafts
                 said = remember_all(end_user, drafts, actor=Actor(record.actor))
                 yield [memory.id for memory, _is_new in said]
@@ -96,8 +96,8 @@ def _independent(end_user: EndUser | None, rows: Sequence[Row]) -> Iterator[list
     yield list(run.values())
 
 
-def _draft(row: Row) -> Draft:
-    return draft_of(**{name: value for name, value in row.fields.items() if name != "replace"})
+def _written(row: Row) -> dict[str, Any]:
+    return {name: value for name, value in row.fields.items() if name != "replace"}
 
 
 def _subject(row: Row) -> str:

@@ -17,8 +17,9 @@ class BriefCache(Generic[Result]):
     So a timer ends each period, even in an idle process. A chat that goes on keeps its entries.
     """
 
-    def __init__(self, function: Callable[..., Result]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Result], share: float = 1) -> None:
+        """A `share` of the usual size is for results that are far larger than their texts."""
+        self._function, self._share = function, share
         self._current: dict[tuple[str, ...], Result] = {}
         self._previous: dict[tuple[str, ...], Result] = {}
         self._characters = 0
@@ -31,7 +32,7 @@ class BriefCache(Generic[Result]):
         if (result := self._previous.get(texts)) is None:
             result = self._function(*texts)
         with self._lock:
-            if self._characters > CHARACTERS:
+            if self._characters > self._share * CHARACTERS:
                 self._end_period()
             self._current[texts] = result
             self._characters += sum(map(len, texts))

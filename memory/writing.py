@@ -1,5 +1,6 @@
 """Writing a memory on purpose: from the API, a tool, the admin or an import."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -17,15 +18,19 @@ from tenants.people import claim_end_user, refuse_replay
 LASTING = ("rule", "preference")  # A guess must not make a memory lapse, as tasks and intents do.
 
 
-def draft_of(content: str, **fields: Any) -> Draft:
-    """A draft whose type and importance, if the writer gives neither, are judged from its words."""
-    if "type" not in fields:
-        [scores] = judge("statements", [content])
-        if (kind := kind_of(scores)) in LASTING:
-            fields = KINDS[kind]._asdict() | fields
-    elif fields["type"] == MemoryType.CONSTRAINT:
-        fields = KINDS["rule"]._asdict() | fields
-    return Draft(content, **fields)
+def drafts_of(written: Sequence[dict[str, Any]]) -> list[Draft]:
+    """Drafts whose type and importance, if the writer gives neither, are judged from the words."""
+    untyped = [fields["content"] for fields in written if "type" not in fields]
+    judged = dict(zip(untyped, map(kind_of, judge("statements", untyped)), strict=True))
+
+    def draft(fields: dict[str, Any]) -> Draft:
+        if "type" in fields:
+            kind = "rule" if fields["type"] == MemoryType.CONSTRAINT else ""
+        else:
+            kind = judged[fields["content"]]
+        return Draft(**(KINDS[kind]._asdict() if kind in LASTING else {}) | fields)
+
+    return list(map(draft, written))
 
 
 @transaction.atomic
@@ -37,4 +42,5 @@ def write_memory(
     refuse_if_held(end_user)
     if end_user and (said_at := fields.get("said_at")):
         refuse_replay(end_user, said_at, "said_at")
-    return remember(end_user, draft_of(content, **fields), actor=actor, replace=replace)
+    [draft] = drafts_of([{"content": content, **fields}])
+    return remember(end_user, draft, actor=actor, replace=replace)

@@ -11,13 +11,13 @@ from django.db.models import QuerySet
 from language.folding import fold
 from language.grammar import SELF
 from language.pieces import split
+from search import prepared
 from search.models import Entry
 from search.terms import Corpus, entry_terms
 from search.vectors import outbox
 from tenants.scope import current_tenant
 
 MAX_LABEL = 120  # Characters. A label shares the embedder's window with each piece.
-BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Changes(TypedDict, total=False):
 def add(items: Iterable[Item]) -> None:
     """Index items whole: by keyword once the transaction commits, and by meaning soon after."""
     entries = [_entry(item, piece) for item in items for piece in split(item.text)]
-    outbox.owe(Entry.objects.bulk_create(entries, batch_size=BATCH))
+    prepared.insert(entries)
+    outbox.owe(entries)
 
 
 def remove(item_ids: Iterable[UUID]) -> None:
@@ -70,7 +71,7 @@ def move(positions: Mapping[UUID, int]) -> None:
     entries = list(_entries_of(positions).only("item_id"))
     for entry in entries:
         entry.position = positions[entry.item_id]
-    Entry.objects.bulk_update(entries, ["position"], batch_size=BATCH)
+    prepared.update(entries, ["position"])
 
 
 def awaiting_vectors() -> QuerySet[Entry, UUID]:

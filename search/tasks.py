@@ -13,7 +13,9 @@ from tenants.locks import try_lock
 
 @tenant_task
 def write_vectors() -> None:
-    if writer.take_turn():
+    if (again := writer.take_turn()) is None:
+        return
+    if again:
         enqueue(outbox.TASK)  # At the back of the queue, behind the other tenants.
     for kind in ("comparisons", "later words"):  # They wait for new vectors.
         KINDS[kind].sweep()

@@ -9,6 +9,7 @@ from conversations.matters import Said, later_words
 from conversations.models import Message, Session
 from conversations.models.session import UNCOMPARED
 from memory.models import Memory, Speaker, Status
+from search import prepared
 from search.milvus import VectorsUnavailable
 from search.models import Entry, Source
 from search.vectors import outbox
@@ -59,9 +60,9 @@ def compare(end_user_id: UUID) -> None:
             lock_end_user(end_user_id)
             if entries.aggregate(Max("id")) != newest:  # A redaction has made some anew.
                 return
-            Entry.objects.bulk_update(followed, ["followed_by"], batch_size=200)
+            prepared.update(followed, ["followed_by"])
             compared = [Session(id=id, compared_through=last) for id, last in through.items()]
-            Session.objects.bulk_update(compared, ["compared_through"], batch_size=200)
+            prepared.update(compared, ["compared_through"])
 
 
 def _followed(end_user_id: UUID) -> list[Entry]:

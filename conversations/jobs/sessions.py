@@ -27,6 +27,7 @@ from conversations.turns import Turn
 from memory.actions import remember_all
 from memory.lifecycle import complete
 from memory.models import Memory, Status
+from search import prepared
 from tenants.audit import SYSTEM
 from tenants.locks import try_lock
 from tenants.people import lock_end_user
@@ -61,17 +62,18 @@ def advance(session_id: str) -> bool:
 @transaction.atomic
 def _begin(session_id: str) -> Session | None:
     """Count the attempt beforehand, so that one which kills the worker also backs off."""
-    due = scheduling.due_sessions().filter(id=session_id)
-    owner = due.values_list("end_user_id", flat=True).first()
-    due = due.filter(end_user_id=owner)  # A link may move it while we wait for the lock.
-    if not (owner and (end_user := lock_end_user(owner)) and (session := due.first())):
+    seen = scheduling.if_due(session_id)
+    if not (seen and (end_user := lock_end_user(seen.end_user_id))) or end_user.on_hold:
+        return None
+    session = scheduling.if_due(session_id)
+    if not session or session.end_user_id != end_user.id:  # A link moved it while we waited.
         return None
     if scheduling.is_idle(session):
         scheduling.owe_extraction(session)
     session.end_user = end_user
     session.attempts = min(session.attempts, settings.LLM_ATTEMPTS) + 1
     session.due_at = next_attempt(session.attempts)
-    session.save()
+    prepared.update([session])
     return session
 
 
@@ -87,11 +89,11 @@ def _set_aside(session: Session, obstacle: llm.Obstacle) -> None:
 
 
 def _next_batch(session: Session) -> None:
-    if failed := session.failed_batches.filter(requeued=True).order_by("after").first():
+    if failed := _next_requeued(session):
         with _extract_and_record(session, failed.after, failed.through):
             failed.delete()
     elif session.extracted_through < session.extraction_owed_through:
-        _, through = _batch(session, session.extracted_through, session.extraction_owed_through)
+        through = _batch_end(session, session.extracted_through, session.extraction_owed_through)
         with _extract_and_record(session, session.extracted_through, through):
             session.extracted_through = through
     elif session.summarized_through < session.summary_owed_through:
@@ -110,10 +112,10 @@ def _extract_and_record(session: Session, after: int, through: int) -> Iterator[
         session, turns, lambda: extract(session, turns, requests), Extraction
     )
     with _recording(session):
-        remember_all(end_user, found.drafts, actor=SYSTEM)
-        for task in Memory.objects.filter(
-            Status.ACTIVE.now(), id__in=[each.id for each in found.done]
-        ):
+        if found.drafts:
+            remember_all(end_user, found.drafts, actor=SYSTEM)
+        done = [each.id for each in found.done]
+        for task in Memory.objects.filter(Status.ACTIVE.now(), id__in=done) if done else ():
             complete(task, actor=SYSTEM)
         if found.forgetting:
             forget_words(end_user, found.forgetting, actor=SYSTEM)
@@ -138,7 +140,8 @@ def _obey_requests(session: Session, after: int, through: int) -> tuple[list[Tur
 
 
 def _summarize(session: Session) -> None:
-    turns, through = _batch(session, session.summarized_through, session.summary_owed_through)
+    through = _batch_end(session, session.summarized_through, session.summary_owed_through)
+    turns = Reader(session.end_user_id).turns(session.id, session.summarized_through, through)
     result, failures = _or_give_up(
         session, turns, lambda: fold(session, turns), lambda: without_model(session, turns)
     )
@@ -148,16 +151,21 @@ def _summarize(session: Session) -> None:
         _note_failures(session, FailedBatch.Work.SUMMARY, failures)
 
 
-def _batch(session: Session, after: int, until: int) -> tuple[list[Turn], int]:
-    """The next turns, and the position that they take the watermark to."""
+def _next_requeued(session: Session) -> FailedBatch | None:
+    first = "session_id = %(session)s AND requeued ORDER BY after LIMIT 1"
+    return next(iter(prepared.load(FailedBatch, first, session=session.id)), None)
+
+
+def _batch_end(session: Session, after: int, until: int) -> int:
+    """The position that the next turns take the watermark to."""
     through = min(until, after + BATCH_MESSAGES)
-    turns = Reader(session.end_user_id).turns(session.id, after, through)
     if llm.configured():
+        turns = Reader(session.end_user_id).turns(session.id, after, through)
         totals = accumulate(turn.tokens + TURN_OVERHEAD for turn in turns)
         fitting = max(1, sum(total <= llm.room() for total in totals))
         if fitting < len(turns):
-            return turns[:fitting], turns[fitting - 1].position
-    return turns, through
+            return turns[fitting - 1].position
+    return through
 
 
 def _or_give_up(
@@ -183,9 +191,9 @@ def _recording(session: Session) -> Iterator[None]:
             raise Overtaken
         yield
         session.attempts, session.error = 0, ""
-        more = scheduling.is_owed(session) or session.failed_batches.filter(requeued=True).exists()
+        more = scheduling.is_owed(session) or _next_requeued(session)
         session.due_at = timezone.now() if more else None
-        session.save()
+        prepared.update([session])
 
 
 def _note_failures(session: Session, kind: FailedBatch.Work, failures: Sequence[Failure]) -> None:

@@ -1,12 +1,14 @@
 """Serving an exported model with onnxruntime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from language.caching import BriefCache
 from search.embedding.manifest import EXPORTED, STREAMLINED, Manifest
 from search.embedding.tokenizer import load_tokenizer
 
@@ -31,22 +33,24 @@ class Exported:
         self._tokenize = load_tokenizer(folder)
         self._manifest = Manifest.read(folder)
         self._threads = threads
+        # Bots repeat themselves, and a short message is often its own memory, word for word.
+        self._passage = BriefCache(self._run, share=0.1)
 
     def queries(self, texts: Sequence[str]) -> np.ndarray:
-        return self._run_all([(self._manifest.query_prompt + text,) for text in texts])
+        return self._map(self._run, [self._manifest.query_prompt + text for text in texts])
 
     def passages(self, texts: Sequence[str]) -> np.ndarray:
-        return self._run_all([(self._manifest.passage_prompt + text,) for text in texts])
+        return self._map(self._passage, [self._manifest.passage_prompt + text for text in texts])
 
     def scores(self, query: str, texts: Sequence[str]) -> np.ndarray:
-        return self._run_all([(query, text) for text in texts]).ravel()
+        return self._map(partial(self._run, query), texts).ravel()
 
-    def _run_all(self, inputs: Sequence[tuple[str, ...]]) -> np.ndarray:
-        if min(self._threads, len(inputs)) == 1:
-            return np.stack([self._run(texts) for texts in inputs])
+    def _map(self, run: Callable[[str], np.ndarray], texts: Sequence[str]) -> np.ndarray:
+        if min(self._threads, len(texts)) == 1:
+            return np.stack(list(map(run, texts)))
         with ThreadPoolExecutor(self._threads) as pool:
-            return np.stack(list(pool.map(self._run, inputs)))
+            return np.stack(list(pool.map(run, texts)))
 
-    def _run(self, texts: tuple[str, ...]) -> np.ndarray:
+    def _run(self, *texts: str) -> np.ndarray:
         tokens = self._tokenize(*texts)
-        return self._session.run(None, {name: tokens[name] for name in self._inputs})[0][0]
+        return self._session.run(None, {name: tokens[name] for name in self._inputs})[0][0].copy()

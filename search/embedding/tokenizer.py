@@ -36,12 +36,15 @@ class PieceTokenizer:
         self._room = frame["max_length"] - len(self._before + self._between + self._after)
 
     def __call__(self, text: str, pair: str = "") -> Inputs:
-        first, second = (self._ids[self._pieces.encode(part)].tolist() for part in (text, pair))
+        first, second = self._encode(text), self._encode(pair)
         # The longer of the two gives way first.
         first = first[: max(self._room // 2, self._room - len(second))]
         second = second[: self._room - len(first)]
         ids = self._before + first + self._between + second + self._after
         return _batch(input_ids=ids, token_type_ids=[0] * len(ids))
+
+    def _encode(self, text: str) -> list[int]:
+        return self._ids[self._pieces.encode(text)].tolist() if text else []
 
 
 def _batch(**rows: list[int]) -> Inputs:

@@ -1,16 +1,16 @@
 """What Milvus is owed. Rows are written with the change, and removed once Milvus has it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from itertools import chain
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from search import prepared
 from search.models import Entry, OutboxRow
 from tenants.background import enqueue
+from tenants.scope import select_values
 
 TASK = "search.tasks.write_vectors"
 # A write of more entries than this is an import, not a turn of a conversation.
@@ -18,6 +18,19 @@ BULK_ENTRIES = 16
 LOOK_AHEAD = 8
 MAX_ATTEMPTS = 5
 MAX_DELAY_SECONDS = 60
+
+_DUE = "SELECT id FROM search_outboxrow WHERE tenant_id = %(tenant)s AND due_at <= %(now)s"
+_NEXT = f"""id = ANY(ARRAY(
+    SELECT id FROM (
+        SELECT id, bulk, (SELECT end_user_id FROM search_entry WHERE id = entry_id) AS owner
+        FROM search_outboxrow WHERE tenant_id = %(tenant)s AND due_at <= %(now)s
+        ORDER BY bulk, id LIMIT %(size)s * {LOOK_AHEAD}
+    ) oldest ORDER BY bulk, min(id) OVER (PARTITION BY bulk, owner), id LIMIT %(size)s
+))"""
+_DONE = """
+    DELETE FROM search_outboxrow
+    WHERE (tenant_id = %(tenant)s) IS TRUE AND id = ANY(%(ids)s::bigint[]) RETURNING id
+"""
 
 
 def owe(entries: Iterable[Entry]) -> None:
@@ -32,9 +45,8 @@ def owe_once(entry_ids: set[int]) -> None:
 
 def _add(entry_ids: Sequence[int]) -> None:
     bulk = len(entry_ids) > BULK_ENTRIES
-    rows = OutboxRow.objects.bulk_create(
-        (OutboxRow(entry_id=entry_id, bulk=bulk) for entry_id in entry_ids), batch_size=5000
-    )
+    rows = [OutboxRow(entry_id=entry_id, bulk=bulk) for entry_id in entry_ids]
+    prepared.insert(rows)
     if rows:
         transaction.on_commit(lambda: _wake_writer(rows[0].id), robust=True)
 
@@ -42,7 +54,7 @@ def _add(entry_ids: Sequence[int]) -> None:
 def _wake_writer(first_id: int) -> None:
     # A writer that has older rows to do will come to these. One task for each write would put an
     # import's thousands in the queue ahead of every other tenant.
-    if not due().filter(id__lt=first_id).exists():
+    if not select_values(f"{_DUE} AND id < %(id)s LIMIT 1", id=first_id, now=timezone.now()):
         enqueue(TASK)
 
 
@@ -60,13 +72,15 @@ def next_batch(size: int) -> list[OutboxRow]:
 
     Lite writes a file for every partition that a batch touches, however few rows go into it.
     """
-    window = list(due().values_list("id", "entry_id", "bulk")[: size * LOOK_AHEAD])
-    entries = Entry.objects.filter(id__in=[entry_id for _, entry_id, _ in window])
-    owners = dict(entries.values_list("id", "end_user_id"))
-    groups = defaultdict(list)
-    for id, entry_id, bulk in window:
-        groups[bulk, owners.get(entry_id)].append(id)
-    return list(OutboxRow.objects.filter(id__in=list(chain(*groups.values()))[:size]))
+    return prepared.load(OutboxRow, _NEXT, size=size, now=timezone.now())
+
+
+def count_due(most: int) -> int:
+    return len(select_values(f"{_DUE} LIMIT %(most)s", most=most, now=timezone.now()))
+
+
+def strike_off(rows: Iterable[OutboxRow]) -> None:
+    select_values(_DONE, ids=[row.id for row in rows])
 
 
 def waiting() -> QuerySet[OutboxRow]:
@@ -92,7 +106,7 @@ def postpone(rows: Sequence[OutboxRow], *, may_fail: bool) -> None:
         row.attempts += 1
         delay = timedelta(seconds=min(2 ** (row.attempts - 1), MAX_DELAY_SECONDS))
         row.due_at = None if may_fail and row.attempts >= MAX_ATTEMPTS else timezone.now() + delay
-    OutboxRow.objects.bulk_update(rows, ["attempts", "due_at"])
+    prepared.update(rows, ["attempts", "due_at"])
 
 
 def retry_failed() -> None:

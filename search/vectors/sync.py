@@ -5,18 +5,25 @@ from contextlib import ExitStack, contextmanager
 
 from django.db import transaction
 
-from search import milvus
+from search import milvus, prepared
 from search.embedding import EmbeddingUnavailable, embedder
 from search.milvus.rows import Row
 from search.models import Collection, Entry
 from tenants.holds import HELD
 from tenants.locks import lock_for_transaction, try_lock
+from tenants.scope import select_values
 
 LOCK = "vectors"
 # Lite converts each unflushed row anew for every search, but a flush makes searches wait.
 MAX_UNFLUSHED = 32
+MAX_UNFLUSHED_IN_BULK = 192  # A flush costs more than writing a batch.
 # Nobody searches a collection while it fills, and each flush visits all of its partitions.
 MAX_UNFLUSHED_WHILE_FILLING = 1024
+
+_HELD = """
+    SELECT id FROM tenants_enduser
+    WHERE tenant_id = %(tenant)s AND id = ANY(%(owners)s::uuid[]) AND on_hold
+"""
 
 
 @contextmanager
@@ -31,15 +38,21 @@ def writer_lock() -> Iterator[None]:
 
 
 def write(
-    collection: Collection, entry_ids: Sequence[int], *, donor: Collection | None = None
+    collection: Collection,
+    entry_ids: Sequence[int],
+    *,
+    donor: Collection | None = None,
+    more: bool = False,
 ) -> set[int]:
     """Write or delete these entries' rows. Returns the entries that the model refused.
 
     A vector is embedded only if `donor`, or else the collection itself, does not have it already.
+    `more` says that another write follows at once.
     """
     if donor is None or donor.identity != collection.identity:
         donor = collection
-    entries = Entry.objects.defer("terms").in_bulk(entry_ids)
+    found = prepared.load(Entry, "id = ANY(%(ids)s::bigint[])", defer="terms", ids=list(entry_ids))
+    entries = {entry.id: entry for entry in found}
     rows = [Row.of(entry) for entry in entries.values()]
     known = milvus.fetch(donor, list(entries), vectors=True, latest=False)
     # An id names other text only after Postgres was restored from a backup.
@@ -47,8 +60,8 @@ def write(
     vectors = {id: row.vector for id, row in known.items() if id not in outdated}
 
     # No model may see what a legal hold covers. Its release owes these entries again.
-    held = Entry.objects.filter(HELD, id__in=entries).values_list("id", flat=True)
-    skipped = {*vectors, *held}
+    held = select_values(_HELD, owners=list({e.end_user_id for e in found if e.end_user_id}))
+    skipped = {*vectors, *(entry.id for entry in found if entry.end_user_id in held)}
     passages = {id: entry.passage() for id, entry in entries.items() if id not in skipped}
     embedded = _embed(collection.model, list(dict.fromkeys(passages.values())))
     vectors |= {id: embedded[passage] for id, passage in passages.items() if passage in embedded}
@@ -59,7 +72,7 @@ def write(
         row.vector = vectors[row.id]
     milvus.delete(collection, gone)
     milvus.put(collection, ready)
-    _note(collection, written=len(ready), deleted=len(gone))
+    _note(collection, written=len(ready), deleted=len(gone), more=more)
     return passages.keys() - vectors.keys()
 
 
@@ -76,7 +89,7 @@ def flush(collection: Collection) -> None:
         collection.change(unflushed=0)
 
 
-def _note(collection: Collection, *, written: int, deleted: int) -> None:
+def _note(collection: Collection, *, written: int, deleted: int, more: bool) -> None:
     if not collection.on_lite:
         return
     collection.change(
@@ -84,7 +97,8 @@ def _note(collection: Collection, *, written: int, deleted: int) -> None:
         deleted=collection.deleted + deleted,
         unflushed=collection.unflushed + written + deleted,
     )
-    if collection.unflushed >= (MAX_UNFLUSHED if collection.live else MAX_UNFLUSHED_WHILE_FILLING):
+    most = MAX_UNFLUSHED_IN_BULK if more else MAX_UNFLUSHED
+    if collection.unflushed >= (most if collection.live else MAX_UNFLUSHED_WHILE_FILLING):
         flush(collection)
 
 

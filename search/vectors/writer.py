@@ -9,7 +9,7 @@ from django.db.models import Max
 
 from search.embedding import EmbeddingUnavailable, embedder
 from search.milvus import CollectionBroken, VectorsUnavailable
-from search.models import Collection, OutboxRow
+from search.models import Collection
 from search.vectors import outbox, rebuild, sync
 from tenants.background import Backlog
 from tenants.locks import try_lock
@@ -18,30 +18,35 @@ logger = logging.getLogger(__name__)
 
 BATCH = 64
 TURN_SECONDS = 1.0
+# A batch costs as much as five rows. So while rows come as fast as it writes, the writer waits.
+GATHER_SECONDS = 0.1
 
 
-def take_turn() -> bool:
-    """Work for a short while, unless another writer is. True if the task should come again soon."""
+def take_turn() -> bool | None:
+    """Work for a short while. True if the task should come again soon, None if another is at it."""
     deadline = time.monotonic() + TURN_SECONDS
     with try_lock(sync.LOCK) as taken:
         if not taken:
-            return False
+            return None
         try:
             while step():
                 if time.monotonic() > deadline:
                     return True
+                if 0 < outbox.count_due(BATCH) < BATCH:
+                    time.sleep(GATHER_SECONDS)
         except VectorsUnavailable as error:
             logger.warning("Vectors wait for a later sweep. %s", str(error))
             return False
     # The task for a row that came just before we let go would have found the lock taken.
-    return outbox.due().exists()
+    return bool(outbox.count_due(1))
 
 
 def step() -> bool:
     """Do a bounded piece of what is owed, holding the lock. False if there was nothing."""
     try:
+        found = rebuild.collections()
         # Both, so that neither an import nor a rebuild starves the other.
-        return _plan() or any([_write_batch(), _walk()])
+        return _plan(found) or any([_write_batch(found), _is_walking(found) and _walk()])
     except CollectionBroken:
         rebuild.ask_for_check()
         raise
@@ -86,9 +91,8 @@ def _model_changed(found: list[Collection]) -> bool:
     return bool(found) and found[-1].model != rebuild.wanted_model(found[-1])
 
 
-def _plan() -> bool:
+def _plan(found: list[Collection]) -> bool:
     """Begin a rebuild or a check if one is called for."""
-    found = rebuild.collections()
     if not found:
         if owed := outbox.due().exists():
             rebuild.begin(settings.EMBEDDING_MODEL)
@@ -118,16 +122,15 @@ def _has_its_model(collection: Collection, *, needed: bool) -> bool:
         return False
 
 
-def _write_batch() -> bool:
+def _write_batch(found: list[Collection]) -> bool:
     rows = outbox.next_batch(BATCH)
-    if not rows:
-        return False
-    found = rebuild.collections()
+    if not (rows and found):
+        return bool(rows)  # They came just now, and the next step makes their collection.
     entry_ids = list({row.entry_id for row in rows})
     refused: set[int] = set()
     for collection in found:
         try:
-            refused |= sync.write(collection, entry_ids, donor=found[0])
+            refused |= sync.write(collection, entry_ids, donor=found[0], more=len(rows) == BATCH)
         except EmbeddingUnavailable:
             if collection.model != found[-1].model:
                 # A model that is on its way out must not hold up the one that replaces it.
@@ -136,13 +139,17 @@ def _write_batch() -> bool:
             outbox.postpone(rows, may_fail=False)
             raise
     outbox.postpone([row for row in rows if row.entry_id in refused], may_fail=True)
-    OutboxRow.objects.filter(id__in=[row.id for row in rows]).exclude(entry_id__in=refused).delete()
+    outbox.strike_off(row for row in rows if row.entry_id not in refused)
     return True
 
 
+def _is_walking(found: list[Collection]) -> bool:
+    return bool(found and found[-1].walk_left)
+
+
 def _walk() -> bool:
-    found = rebuild.collections()
-    if not found or not found[-1].walk_left:
+    found = rebuild.collections()  # Anew, since a batch may have replaced one.
+    if not _is_walking(found):
         return False
     if found[-1].live:
         rebuild.check_page(found[-1])
