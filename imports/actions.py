@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from django.db import transaction
 from django.utils import timezone
@@ -86,16 +87,21 @@ def apply_import(plan: Plan, *, actor: Actor) -> Generator[Import, None, None]:
             raise Faulty(checked)
         record = Import(kind=plan.kind.name, actor=actor)
         yield record
-        by_id = grouped(checked.new_rows, lambda row: row.given_id or row.user_id)
-        for user_id, rows in by_id.items():
-            for ids in plan.kind.store(people[user_id] if user_id else None, rows, record):
-                record.ids += ids
-                record.count = len(record.ids)
-                yield record
+        in_order = list(chain.from_iterable(_by_id(checked.new_rows).values()))
+        with plan.kind.drafting(in_order) as drafted:
+            for user_id, rows in _by_id(drafted).items():
+                for ids in plan.kind.store(people[user_id] if user_id else None, rows, record):
+                    record.ids += ids
+                    record.count = len(record.ids)
+                    yield record
         record.created_at = timezone.now()
         record.save()
         counts = {"rows": len(plan.rows), "new": record.count}
         audit.record("import.applied", record, actor=actor, kind=record.kind, **counts)
+
+
+def _by_id(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
+    return grouped(rows, lambda row: row.given_id or row.user_id)
 
 
 def _plan(kind: Kind, rows: Sequence[Row], findings: Findings) -> Plan:

@@ -1,6 +1,7 @@
 """What can be imported."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -27,6 +28,8 @@ class Kind:
     find_new: Callable[[Sequence[Row], Findings], list[Row]]
     # Stores one locked owner's rows, and yields an id for each, a batch at a time.
     store: Callable[[EndUser | None, Sequence[Row], Import], Iterator[list[UUID]]]
+    # Is open while rows are stored, in this order, and works ahead on them.
+    drafting: Callable[[list[Row]], AbstractContextManager[list[Row]]] = nullcontext
 
 
 KINDS = {
@@ -39,6 +42,7 @@ KINDS = {
             NewMemory,
             memories.find_new,
             memories.store,
+            memories.drafting,
         ),
         Kind(
             "triples", _("Triples"), columns.TRIPLES, TripleInput, triples.find_new, triples.store

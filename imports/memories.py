@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from itertools import groupby
 from typing import Any
 from uuid import UUID
@@ -13,7 +16,7 @@ from compliance.models import Import
 from compliance.traces import Kind, import_times, trace_rows
 from imports.records import Findings, Row, batches
 from memory.actions import remember_all, replacing
-from memory.drafts import fingerprint
+from memory.drafts import Draft, fingerprint
 from memory.models import Memory, Speaker
 from memory.writing import drafts_of
 from tenants.audit import Actor
@@ -65,6 +68,22 @@ def find_new(rows: Sequence[Row], findings: Findings) -> list[Row]:
     return sorted(new_rows, key=lambda row: row.said_at or now)
 
 
+@contextmanager
+def drafting(rows: list[Row]) -> Iterator[list[Row]]:
+    """Judging their types takes as long as storing them, so another thread does it meanwhile."""
+    pool = ThreadPoolExecutor(1)
+
+    def drafted(batch: Sequence[Row]) -> Iterator[Row]:
+        drafts = pool.submit(drafts_of, list(map(_written, batch)))
+        for place, row in enumerate(batch):
+            yield row._replace(draft=partial(lambda at: drafts.result()[at], place))
+
+    try:
+        yield [row for batch in batches(rows) for row in drafted(batch)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iterator[list[UUID]]:
     words = {_fingerprint(row) for row in rows}
     trace_rows(Kind.MEMORY, end_user, words)
@@ -74,7 +93,7 @@ def store(end_user: EndUser | None, rows: Sequence[Row], record: Import) -> Iter
     for replaces, run in groupby(rows, lambda row: row.fields["replace"]):
         for batch in batches(list(run)):
             for part in _independent(end_user, batch) if replaces else [batch]:
-                drafts = drafts_of(list(map(_written, part)))
+                drafts = list(map(_draft, part))
                 drafts = replacing(end_user, drafts) if replaces else drafts
                 said = remember_all(end_user, drafts, actor=Actor(record.actor))
                 yield [memory.id for memory, _is_new in said]
@@ -94,6 +113,11 @@ def _independent(end_user: EndUser | None, rows: Sequence[Row]) -> Iterator[list
         run[subject] = row
         known.add(said)
     yield list(run.values())
+
+
+def _draft(row: Row) -> Draft:
+    assert row.draft
+    return row.draft()
 
 
 def _written(row: Row) -> dict[str, Any]:

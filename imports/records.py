@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.utils.translation import pgettext
 
 from imports.limits import check_columns
+from memory.drafts import Draft
 from tenants.text import storable
 
 MAX_QUOTED = 80
@@ -56,6 +57,7 @@ class Row(NamedTuple):
     fields: dict[str, Any]
     follows: int | None = None  # The position of the stored message that a message goes behind.
     given_id: str | None = None  # The file's, once `user_id` is a linked customer's main id.
+    draft: Callable[[], Draft] | None = None  # Waits for what `Kind.drafting` makes of it.
 
     @property
     def said_at(self) -> datetime | None:

@@ -39,8 +39,12 @@ def _fits(text: str, budget: int) -> bool:
 
 @cache
 def tokenizer() -> Any:
-    from bpe_openai import _bindings  # Slow to import, and most commands count nothing.
+    from bpe_openai import _bindings, registry  # Slow to import, and most commands count nothing.
 
+    # Importing the package loads tables that only its Python wrapper reads.
+    for function in vars(registry).values():
+        if hasattr(function, "cache_clear"):
+            function.cache_clear()
     # tiktoken would download its tables. This package bundles them, and its Rust tokenizer, unlike
     # the wrapper around it, has no length limit and reads "<|endoftext|>" as plain text.
     return _bindings.tokenizer_for_encoding("o200k_base")

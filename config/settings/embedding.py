@@ -18,6 +18,9 @@ MODEL_DEVICE = env.text("MODEL_DEVICE", "auto")  # CUDA if there is one, or a to
 # Texts that one process runs at once. The worker gives way to searches, so it may use every core.
 MODEL_THREADS = env.parse("MODEL_THREADS", Count, min(8, os.cpu_count() or 1))
 
+# Our matrices are small, and numpy's own threads would spin for far longer than they work.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 EMBEDDING_BASE_URL = env.url("EMBEDDING_BASE_URL", "http://", "https://")
 EMBEDDING_API_KEY = env.text("EMBEDDING_API_KEY")
 EMBEDDING_BATCH_SIZE = env.parse("EMBEDDING_BATCH_SIZE", Count, 10)  # DashScope takes no more.

@@ -31,7 +31,11 @@ def owed() -> QuerySet[Session]:
 def due() -> QuerySet[Session]:
     """It waits for the customer's vectors, so that an import is compared once and not by chats."""
     waiting = outbox.waiting().values("entry_id")
-    unembedded = Entry.objects.filter(id__in=waiting, end_user=OuterRef("end_user"))
+    # What is extracted from a chat is not compared, so its vector is not waited for.
+    extracted = Memory.objects.filter(id=OuterRef("item_id")).exclude(speaker=Speaker.RECORD)
+    unembedded = Entry.objects.filter(
+        ~Exists(extracted), id__in=waiting, end_user=OuterRef("end_user")
+    )
     return owed().exclude(Exists(unembedded))
 
 

@@ -46,10 +46,21 @@ class Exported:
         return self._map(partial(self._run, query), texts).ravel()
 
     def _map(self, run: Callable[[str], np.ndarray], texts: Sequence[str]) -> np.ndarray:
-        if min(self._threads, len(texts)) == 1:
+        if (helpers := min(self._threads, len(texts)) - 1) == 0:
             return np.stack(list(map(run, texts)))
-        with ThreadPoolExecutor(self._threads) as pool:
-            return np.stack(list(pool.map(run, texts)))
+        # This thread takes texts too: waking it for each result would slow the others.
+        left, rows = iter(list(enumerate(texts))), dict[int, np.ndarray]()
+
+        def work() -> None:
+            for place, text in left:
+                rows[place] = run(text)
+
+        with ThreadPoolExecutor(helpers) as pool:
+            helping = [pool.submit(work) for _ in range(helpers)]
+            work()
+        for each in helping:
+            each.result()  # Which raises its error.
+        return np.stack([rows[place] for place in range(len(texts))])
 
     def _run(self, *texts: str) -> np.ndarray:
         tokens = self._tokenize(*texts)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import string
 import subprocess
 import sys
@@ -7,14 +8,17 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import numpy as np
+import onnx
 import pytest
 import tokenizers
 
 from search.embedding import Embedder, EmbeddingUnavailable, embedder, prepare, store
-from search.embedding.manifest import Manifest
+from search.embedding.manifest import STREAMLINED, Manifest
 from search.embedding.once import once
+from search.embedding.runtime import Exported
 from search.embedding.tokenizer import PieceTokenizer
 
 TEXTS = ["I cannot eat peanuts", "快递请放在前台", "", "a long complaint " * 400]
@@ -40,6 +44,31 @@ def test_a_vector_does_not_depend_on_the_rest_of_its_batch(settings):
     together = Embedder(settings.EMBEDDING_MODEL).passages(TEXTS)
 
     assert np.array_equal(together, [embedder().passages([text])[0] for text in TEXTS])
+
+
+def test_an_older_export_is_streamlined_and_gives_the_same_vectors(settings, tmp_path):
+    prepared = store.prepared("embedder", settings.EMBEDDING_MODEL)
+    settings.MODEL_DIR = tmp_path
+    older = store.folder_of("embedder", settings.EMBEDDING_MODEL)
+    shutil.copytree(prepared, older, ignore=shutil.ignore_patterns(STREAMLINED))
+    stored = Exported(older).passages(TEXTS)
+
+    fresh = Embedder(settings.EMBEDDING_MODEL).passages(TEXTS)
+
+    nodes = onnx.load(older / STREAMLINED, load_external_data=False).graph.node
+    assert sum(node.output[0].endswith("/first") for node in nodes) == 2
+    assert "SkipLayerNormalization" not in {node.op_type for node in nodes}
+    assert (fresh * stored).sum(axis=1).min() > 0.99
+
+
+def test_a_passage_that_was_just_embedded_is_not_run_again_but_a_query_is(settings, monkeypatch):
+    model = Exported(store.prepared("embedder", settings.EMBEDDING_MODEL))
+    monkeypatch.setattr(model, "_session", session := Mock(wraps=model._session))
+
+    assert np.array_equal(model.passages(["Thanks!"]), model.passages(["Thanks!"]))
+    assert session.run.call_count == 1
+    assert np.array_equal(model.queries(["Thanks!"]), model.queries(["Thanks!"]))
+    assert session.run.call_count == 3
 
 
 def test_the_light_tokenizer_agrees_with_the_models_own(settings):
@@ -114,6 +143,7 @@ def test_a_folder_is_exported_once_with_its_own_pooling_and_prompts(own_model, c
     assert first == second
     assert capfd.readouterr().err.count("Tuning it") == 1
     assert Manifest.read(store.folder_of("embedder", name)).exported
+    assert (store.folder_of("embedder", name) / STREAMLINED).exists()
     assert_same_vectors(Embedder(name), model)
 
 

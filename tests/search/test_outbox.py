@@ -192,6 +192,17 @@ def test_however_long_the_model_is_away_nothing_fails(mei, old):
     assert finds_itself(mei, "hello")
 
 
+def test_a_bulk_write_is_flushed_less_often_but_in_full_at_its_end(mei, lite):
+    store(mei, *lines(writer.BATCH + 1))
+
+    while outbox.due().count() > 1:
+        writer.step()
+    assert live().unflushed == writer.BATCH
+
+    writer.step()
+    assert live().unflushed == 0
+
+
 def test_a_quiet_tenants_last_rows_are_flushed(mei, lite, settings, settle):
     store(mei, "hello")
     writer.take_turn()
