@@ -5,9 +5,11 @@ from django.db import connection
 from django.utils import timezone
 
 from conversations import scheduling, tasks
-from conversations.jobs import sessions
+from conversations.jobs import later_words, sessions
 from conversations.models import FailedBatch, Session
 from memory.models import Memory
+from search import index
+from search.vectors import writer
 from tenants import background
 from tenants.audit import OPERATOR
 from tenants.background import Backlog
@@ -258,3 +260,15 @@ def test_closing_again_runs_a_failed_batch_again(model, say, settle):
         close()
         settle()
     assert (remembered(), scheduling.backlog()) == ({ALLERGY}, Backlog())
+
+
+def test_later_words_wait_for_the_vectors_of_messages_but_not_of_their_memories(say):
+    say("mei", "chat-1", ALLERGY)
+    close()
+    assert not later_words.due().exists()
+
+    writer.take_turn()
+    sessions.advance(str(session().id))
+
+    assert index.awaiting_vectors().get() == Memory.objects.get().id
+    assert later_words.due().exists()
