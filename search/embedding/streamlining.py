@@ -37,7 +37,8 @@ def streamline(folder: Path) -> None:
 
         whole, drift = write(first_token_only=False), np.inf
         with suppress(Exception):  # A model of another build may fail in any way.
-            drift = np.linalg.norm(write(first_token_only=True) - whole) / np.linalg.norm(whole)
+            change = write(first_token_only=True) - whole
+            drift = float(np.linalg.norm(change) / np.linalg.norm(whole))
         if not drift <= MOST_DRIFT:
             write(first_token_only=False)
         draft.chmod((folder / EXPORTED).stat().st_mode)
