@@ -16,6 +16,7 @@ from language.redactor import clauses_of
 from memory.drafts import fingerprint
 from memory.models import Memory, Triple
 from memory.origins import origins_of
+from tenants import prepared
 from tenants.models import EndUser
 
 Kind = ImportTrace.Kind
@@ -25,9 +26,7 @@ def trace_rows(kind: Kind, end_user: EndUser | None, fingerprints: Iterable[UUID
     """A trace that outlives its row shows a deletion. Shared rows are the tenant's to restore."""
     if end_user:
         fields = {"end_user": end_user, "kind": kind, "came_under": origins_of(end_user)}
-        ImportTrace.objects.bulk_create(
-            ImportTrace(fingerprint=each, **fields) for each in fingerprints
-        )
+        prepared.insert([ImportTrace(fingerprint=each, **fields) for each in fingerprints])
 
 
 def untrace_rows(kind: Kind, rows: Sequence[Memory] | Sequence[Triple]) -> None:

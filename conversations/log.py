@@ -12,8 +12,9 @@ from conversations import scheduling
 from conversations.models import Message, Session
 from conversations.turns import PROMPT_ROLES, Body, text_of, tokens_of
 from language.secrets import MEMORY, Masker, could_be_same
-from search import index, prepared
+from search import index
 from search.models import Source
+from tenants import prepared
 from tenants.errors import Refused, invalid
 from tenants.masking import masker
 from tenants.models import EndUser, ErasureMark

@@ -12,8 +12,8 @@ from conversations.models import FailedBatch, Message, Session
 from conversations.models.usage import PARKED
 from conversations.quotable import may_ask_to_forget
 from conversations.turns import text_of
-from search import prepared
 from search.embedding.kinds import by_words
+from tenants import prepared
 from tenants.background import Backlog, enqueue
 from tenants.holds import HELD
 from tenants.people import bump_revision, lock_owner_of

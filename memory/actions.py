@@ -15,10 +15,10 @@ from memory.indexing import index_memories, reindex_memory, update_standing
 from memory.lifecycle import expire, lock_memory, lock_owner, revise, supersede
 from memory.models import Citation, Memory, MemoryType, Speaker, Status
 from memory.origins import origins_of
-from tenants import audit
+from tenants import audit, prepared
 from tenants.audit import SYSTEM, Actor
 from tenants.masking import mask
-from tenants.models import AuditEvent, EndUser
+from tenants.models import EndUser
 from tenants.text import storable
 
 
@@ -159,10 +159,8 @@ def strengthen(memory: Memory, repeat: Memory, actor: Actor) -> None:
 
 def _insert(memories: list[Memory], actor: Actor) -> None:
     if memories:
-        Memory.objects.bulk_create(memories)
-        AuditEvent.objects.bulk_create(
-            audit.event("memory.created", m, actor=actor) for m in memories
-        )
+        prepared.insert(memories)
+        prepared.insert([audit.event("memory.created", m, actor=actor) for m in memories])
         index_memories(memories)
 
 

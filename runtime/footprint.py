@@ -7,17 +7,14 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from language.tokens import tokenizer
+
 NICENESS = 5  # A third of a request's share. Much less would stop indexing under steady load.
 
 
 def drop_unused_imports() -> None:
     """Call before a web or worker process loads its models. Saves about 90 MB."""
-    from bpe_openai import registry
-
-    # Importing the package loads tables that only its Python wrapper reads.
-    for function in vars(registry).values():
-        if hasattr(function, "cache_clear"):
-            function.cache_clear()
+    tokenizer()  # Which frees some tables as it loads.
     # pymilvus imports pandas for an API that we do not use, and pandas imports Arrow if it can.
     if "pyarrow" not in sys.modules:
         sys.modules["pyarrow"] = None  # type: ignore[assignment]

@@ -11,10 +11,10 @@ from django.db.models import QuerySet
 from language.folding import fold
 from language.grammar import SELF
 from language.pieces import split
-from search import prepared
 from search.models import Entry
 from search.terms import Corpus, entry_terms
 from search.vectors import outbox
+from tenants import prepared
 from tenants.scope import current_tenant
 
 MAX_LABEL = 120  # Characters. A label shares the embedder's window with each piece.

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet, UUIDField
 from django.db.models.functions import Coalesce
 
+from tenants import prepared
 from tenants.errors import invalid
 from tenants.models import EndUser, ErasureMark, LinkedId
 from tenants.scope import current_tenant
@@ -24,7 +25,9 @@ _STAND_IN = re.compile("unknown-([0-9a-f]{64})")
 
 def claim_end_user(user_id: str) -> EndUser:
     """Lock a customer until the transaction ends, making their row if they are new."""
-    return claim_end_users([user_id])[user_id]
+    named = "tenant_id = %(tenant)s AND external_id = %(id)s AND NOT is_linked FOR UPDATE"
+    alone = prepared.load(EndUser, named, id=user_id)  # As nearly every customer is.
+    return alone[0] if alone else claim_end_users([user_id])[user_id]
 
 
 def claim_end_users(user_ids: Collection[str]) -> dict[str, EndUser]:
@@ -140,7 +143,7 @@ def refuse_replay(end_user: EndUser, said_at: datetime, field: str) -> None:
 
 def lock_end_user(end_user_id: UUID) -> EndUser | None:
     """Lock a customer until the transaction ends. None if their row has gone."""
-    return EndUser.objects.select_for_update().filter(id=end_user_id).first()
+    return next(iter(prepared.load(EndUser, "id = %(id)s FOR UPDATE", id=end_user_id)), None)
 
 
 def lock_owner_of(row: Any) -> EndUser:

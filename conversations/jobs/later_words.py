@@ -9,11 +9,11 @@ from conversations.matters import Said, later_words
 from conversations.models import Message, Session
 from conversations.models.session import UNCOMPARED
 from memory.models import Memory, Speaker, Status
-from search import prepared
 from search.milvus import VectorsUnavailable
 from search.models import Entry, Source
 from search.vectors import outbox
 from search.vectors.lookup import vectors_of
+from tenants import prepared
 from tenants.background import Backlog, enqueue
 from tenants.holds import HELD
 from tenants.locks import try_lock

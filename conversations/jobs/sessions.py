@@ -27,7 +27,7 @@ from conversations.turns import Turn
 from memory.actions import remember_all
 from memory.lifecycle import complete
 from memory.models import Memory, Status
-from search import prepared
+from tenants import prepared
 from tenants.audit import SYSTEM
 from tenants.locks import try_lock
 from tenants.people import lock_end_user

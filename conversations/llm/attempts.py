@@ -36,8 +36,9 @@ def unchanged(end_user: EndUser) -> Iterator[None]:
     lock, so what is checked here holds until the commit.
     """
     with transaction.atomic():
-        lock_end_user(end_user.id)
-        check_unchanged(end_user)
+        locked = lock_end_user(end_user.id)
+        if not locked or locked.on_hold or locked.revision != end_user.revision:
+            raise Overtaken
         yield
 
 

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from search import prepared
 from search.models import Entry, OutboxRow
+from tenants import prepared
 from tenants.background import enqueue
 from tenants.scope import select_values
 

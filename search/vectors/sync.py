@@ -5,10 +5,11 @@ from contextlib import ExitStack, contextmanager
 
 from django.db import transaction
 
-from search import milvus, prepared
+from search import milvus
 from search.embedding import EmbeddingUnavailable, embedder
 from search.milvus.rows import Row
 from search.models import Collection, Entry
+from tenants import prepared
 from tenants.holds import HELD
 from tenants.locks import lock_for_transaction, try_lock
 from tenants.scope import select_values

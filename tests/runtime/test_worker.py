@@ -32,6 +32,14 @@ def test_one_tenants_backlog_does_not_hold_up_anothers():
     assert [queues.take()() for _ in range(4)] == ["a", "z", "b", "c"]
 
 
+def test_a_tenants_extractions_do_not_hold_up_its_vectors():
+    queues = TenantQueues()
+    for kind, name in [("extract", "a"), ("extract", "b"), ("extract", "c"), ("embed", "z")]:
+        queues.add("shop", name, lambda name=name: name, kind)
+
+    assert [queues.take()() for _ in range(4)] == ["a", "z", "b", "c"]
+
+
 def test_a_task_waits_only_once_but_may_be_asked_for_again_once_it_has_begun():
     queues = TenantQueues()
 

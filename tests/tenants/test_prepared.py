@@ -4,8 +4,8 @@ from uuid import uuid4
 import pytest
 from django.forms import model_to_dict
 
-from search import prepared
 from search.models import Entry
+from tenants import prepared
 from tenants.scope import tenant_scope
 
 
