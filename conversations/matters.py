@@ -1,7 +1,8 @@
 """Guessing which of a customer's later messages take up what they said before.
 
 This is how "We moved to York" comes to be told with "Ship it to Leeds", though only the second is
-like the query. The weights are a logistic regression's, fitted on model-written changes of mind.
+like the query. The weights are a logistic regression's, fitted and then tuned on model-written
+changes of mind.
 """
 
 from collections.abc import Sequence
@@ -11,20 +12,26 @@ from uuid import UUID
 
 import numpy as np
 
+from language.classifier import Scores
 from language.figures import WHEN
 from language.folding import fold
 from language.grammar import CHANGE, HESITATION, is_negative, is_question
 from language.keywords import keywords
 from language.references import names_another, references
-from language.words import has_digit
-from search.embedding.kinds import by_words
+from language.words import content_words, has_digit
 
-BIAS = 0.7
-MEANING, WITH_REPLY, SHARED_WORDS = 6.8, 12.7, 1.6
-CROWDED = -16.7  # Words that are close to much else, as small talk is, prove little by closeness.
-ANNOUNCED, IDLE, ASKS = 0.8, -2.6, -1.6
-SAME_FIGURE = 2.5  # For a sum or a number that few other exchanges have.
-AT_ONCE = 0.9  # The chance, for second thoughts in the very next message.
+BIAS = -0.7
+MEANING, WITH_REPLY, SHARED_WORDS = 5.0, 11.0, 1.0
+SAME_FIGURE = 1.5  # For a sum or a number that few other exchanges have.
+# Each is for the earlier and for the later message.
+CROWDED = -13.0, -7.0  # Words that are close to much else prove little by closeness.
+IDLE = -4.5, -3.5  # Chatter needs no correction, and makes none.
+ASKS = -1.5, -1.0
+# These are for the later message alone.
+ANNOUNCED, ERRAND, LENGTH = 0.8, -3.5, 1.2
+LONG = 20  # Words. More add nothing.
+AT_ONCE = 0.9  # The chance, for second thoughts in the very next message,
+TELLING = 1 / 3  # if the one before is at least so likely to be more than chatter.
 CROWD, USUAL_CROWD = 6, 0.2  # How many of the closest are meant, and how close they usually are.
 
 REPLY = 0.7  # The bot's reply often names the matter that the customer left unsaid.
@@ -41,6 +48,7 @@ class Said:
     id: UUID
     text: str
     vector: np.ndarray
+    kinds: Scores  # How likely it is to be each kind of statement.
     reply: str = ""
     reply_vector: np.ndarray | None = None
     session_id: UUID | None = None  # A memory has none, and follows nothing.
@@ -70,22 +78,30 @@ def _chances(said: Sequence[Said]) -> np.ndarray:
     )
     crowd = np.sort(others)[:, -CROWD:].mean(axis=1)
     shared, same_figure = _shared_words(said)
+    idle = np.array([each.kinds["other"] for each in said])
+    asks = np.array([is_question(each.text) for each in said])
+    earlier, later = np.array([CROWDED, IDLE, ASKS]).T @ np.array([crowd, idle, asks])
     odds = np.exp(
         BIAS
         + MEANING * own @ own.T
         + WITH_REPLY * closeness
-        + CROWDED * (crowd + crowd[:, None])
         + SHARED_WORDS * np.sqrt(shared)
         + SAME_FIGURE * same_figure
-        + np.array([_form(each.text) for each in said])
+        + earlier[:, None]
+        + later
+        + np.array([_as_a_change(each) for each in said])
     )
-    at_once = AT_ONCE * np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
+    takes_back = np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
+    at_once = AT_ONCE * takes_back * np.minimum((1 - idle) / TELLING, 1)[:, None]
     return np.maximum(np.triu(odds / (1 + odds), 1), at_once)
 
 
-def _form(later: str) -> float:
-    idle = by_words("statements", later)["other"]
-    return ANNOUNCED * _announces_change(later) + IDLE * idle + ASKS * is_question(later)
+def _as_a_change(later: Said) -> float:
+    return (
+        ANNOUNCED * _announces_change(later.text)
+        + ERRAND * later.kinds["plan"]
+        + LENGTH * np.log1p(min(len(content_words(later.text)), LONG))
+    )
 
 
 def apart_from_manner(vectors: Sequence[np.ndarray | None]) -> np.ndarray:

@@ -9,6 +9,8 @@ from conversations.matters import Said, later_words
 from conversations.models import Message, Session
 from conversations.models.session import UNCOMPARED
 from memory.models import Memory, Speaker, Status
+from search.embedding import EmbeddingUnavailable, embedder
+from search.embedding.kinds import fitted
 from search.milvus import VectorsUnavailable
 from search.models import Entry, Source
 from search.vectors import outbox
@@ -58,7 +60,7 @@ def compare(end_user_id: UUID) -> None:
         newest = entries.aggregate(Max("id"))
         try:
             followed = _followed(end_user_id)
-        except VectorsUnavailable:
+        except (EmbeddingUnavailable, VectorsUnavailable):
             return  # A later sweep asks again.
         with transaction.atomic():
             lock_end_user(end_user_id)
@@ -79,7 +81,10 @@ def _followed(end_user_id: UUID) -> list[Entry]:
     ids = [*roles, *records.order_by("-last_said_at").values_list("id", flat=True)[:RECORDS]]
     pieces = Entry.objects.filter(item_id__in=ids).defer("terms").order_by("-id")
     firsts = {entry.item_id: entry for entry in pieces}
-    vectors = vectors_of(firsts) if len(firsts) > 1 else {}
+    if len(firsts) < 2:
+        return []
+    vectors, model = vectors_of(firsts)
+    classifier = fitted("statements", embedder(model))
     entries = sorted((firsts[id] for id in vectors), key=lambda e: (e.created_at, e.position))
     replies = {
         (e.thread, e.position - 1): e for e in entries if roles.get(e.item_id) == "assistant"
@@ -95,6 +100,7 @@ def _followed(end_user_id: UUID) -> list[Entry]:
                 id=entry.item_id,
                 text=entry.text if is_message else entry.passage(),
                 vector=vectors[entry.item_id],
+                kinds=classifier.scores(entry.text, vectors[entry.item_id]),
                 reply=reply.text if reply else "",
                 reply_vector=vectors[reply.item_id] if reply else None,
                 session_id=entry.thread if is_message else None,

@@ -43,6 +43,7 @@ MIN_AGREEMENT = 0.97
 # Weights in a file of their own are mapped, not read: processes share the embedding table, and only
 # the rows that they use are in memory.
 WEIGHTS = "model.onnx.data"
+STAND_IN_ROWS = 97  # A size that no other weights have.
 
 
 class Disagreement(ValueError):
@@ -97,9 +98,27 @@ def write_graph(reference: Reference, folder: Path) -> None:
 
 @torch.no_grad()
 def trace(reference: Reference, scratch: Path) -> onnx.ModelProto:
+    """The table of words is most of a multilingual model, and each step would copy it several
+    times over, to 6 GB in all. So a few of its rows stand in for it until the end."""
+    words = reference.model.transformers_model.get_input_embeddings()
+    table = words.weight
+    words.weight = torch.nn.Parameter(table[:STAND_IN_ROWS].clone())
+    try:
+        graph = trace_as_it_is(reference, scratch)
+    finally:
+        words.weight = table
+    [stand_in] = [each for each in graph.graph.initializer if each.dims[:1] == [STAND_IN_ROWS]]
+    stand_in.dims[0], stand_in.raw_data = len(table), table.numpy().tobytes()
+    for noted in [each for each in graph.graph.value_info if each.name == stand_in.name]:
+        graph.graph.value_info.remove(noted)
+    return graph
+
+
+def trace_as_it_is(reference: Reference, scratch: Path) -> onnx.ModelProto:
     names, traced = ["input_ids", "token_type_ids"], str(scratch / "traced.onnx")
     # The longest, since on a short text a model may skip steps, such as masking to a window.
     ids = torch.tensor([reference.model.tokenizer(PROBES[-1], truncation=True)["input_ids"]])
+    ids %= STAND_IN_ROWS
     torch.onnx.export(
         Pipeline(reference).eval(),
         (ids, torch.zeros_like(ids)),

@@ -73,9 +73,10 @@ def nearest(
     return wait
 
 
-def vectors_of(item_ids: Iterable[UUID]) -> dict[UUID, np.ndarray]:
-    """Those of these items that have one. Raises `VectorsUnavailable`."""
-    return _vectors(_live_collection(), Entry.objects.filter(item_id__in=item_ids))
+def vectors_of(item_ids: Iterable[UUID]) -> tuple[dict[UUID, np.ndarray], str]:
+    """Those of these items that have one, and whose they are. Raises `VectorsUnavailable`."""
+    collection = _live_collection()
+    return _vectors(collection, Entry.objects.filter(item_id__in=item_ids)), collection.model
 
 
 def closest_to(
