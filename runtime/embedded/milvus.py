@@ -8,6 +8,12 @@ from django.conf import settings
 
 from runtime.embedded.process import PYTHON, Child
 
+ENVIRONMENT = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own allocator keeps what it has freed.
+    # After a search of a thousand rows or more, a second thread would spin and take a whole core.
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
 
 def server() -> Child:
     return Child(
@@ -20,8 +26,7 @@ def server() -> Child:
         ],
         stop_signal=signal.SIGINT,  # The only signal on which it closes its files.
         is_ready=is_ready,
-        # Arrow's own allocator keeps what it has freed.
-        options={"env": {**os.environ, "ARROW_DEFAULT_MEMORY_POOL": "system"}},
+        options={"env": {**os.environ, **ENVIRONMENT}},
     )
 
 

@@ -36,8 +36,10 @@ def search(
     alive_at: datetime | None = None,
 ) -> list[dict[int, float]]:
     """For each vector, the nearest rows of `owner` or of the whole tenant, as {id: cosine}."""
-    sources = sorted(Source(source).value for source in sources)
-    conditions = [_among("owner", [owner, SHARED]), _among("source", sources)]
+    sources = {Source(source).value for source in sources}
+    if sources <= {Source.DOCUMENTS}:  # A customer has none.
+        owner = SHARED
+    conditions = _scope(collection, owner, sources)
     if ids is not None:
         conditions.append(_among("id", map(int, ids)))
     if alive_at is not None:
@@ -130,6 +132,17 @@ def delete(collection: Collection, ids: Sequence[int]) -> None:
 
 def delete_owner(collection: Collection, owner: str) -> None:
     call("delete", collection.name, filter=_among("owner", [owner]), consistency_level="Strong")
+
+
+def _scope(collection: Collection, owner: str, sources: set[str]) -> list[str]:
+    """Lite works out each condition for each segment, so it is spared what its partitions say."""
+    owned = _among("owner", [owner, SHARED])
+    if not collection.on_lite:
+        return [owned, _among("source", sorted(sources))]
+    if owner == SHARED:
+        return []
+    unwanted = {Source.MEMORIES, Source.MESSAGES} - sources
+    return [owned, *(f'source != "{source}"' for source in unwanted)]
 
 
 def _among(field: str, values: Iterable[int | str]) -> str:
