@@ -4,7 +4,9 @@ pymilvus is imported on first use: it takes 100 MB, and beat and most commands n
 """
 
 from search.milvus.collections import (
+    cell_partitions,
     create,
+    create_partition,
     drop_others,
     drop_partition,
     flush,
@@ -12,13 +14,16 @@ from search.milvus.collections import (
     request_compaction,
 )
 from search.milvus.connection import CollectionBroken, VectorsUnavailable, is_lite, started_at
-from search.milvus.data import count, delete, delete_owner, fetch, put, search
+from search.milvus.data import count, delete, delete_owner, fetch, put
+from search.milvus.searching import search
 
 __all__ = [
     "CollectionBroken",
     "VectorsUnavailable",
+    "cell_partitions",
     "count",
     "create",
+    "create_partition",
     "delete",
     "delete_owner",
     "drop_others",

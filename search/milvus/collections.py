@@ -2,11 +2,13 @@
 
 import shutil
 import time
+from collections import defaultdict
 from contextlib import suppress
 
 from django.conf import settings
 
 from search.milvus.connection import CALL_SECONDS, CollectionBroken, VectorsUnavailable, call
+from search.milvus.rows import CELL
 from search.models import Collection
 
 # Vectors have unit length, so this is their cosine, without Lite normalising them on each search.
@@ -25,7 +27,7 @@ def create(collection: Collection, dimension: int) -> None:
     schema.add_field("digest", DataType.INT64)
     schema.add_field("vector", DataType.FLOAT_VECTOR, dim=dimension)
     call("create_collection", collection.name, schema=schema)
-    # Without an index, Lite searches exactly as it does with FLAT. It also keeps no second copy of
+    # An index would not spare Lite its loop over the rows. Without one it keeps no second copy of
     # the vectors that a crash could leave half written, and needs no loading after a restart.
     if not collection.on_lite:
         _index(collection)
@@ -73,6 +75,22 @@ def drop_others(prefix: str, keep: set[str]) -> None:
             call("drop_collection", name)
             if root and (root / name).exists():
                 shutil.rmtree(root / name)
+
+
+def create_partition(collection: Collection, partition: str) -> bool:
+    """False if it was there already."""
+    if missing := not call("has_partition", collection.name, partition):
+        call("create_partition", collection.name, partition)
+    return missing
+
+
+def cell_partitions(collection: Collection) -> defaultdict[str, set[str]]:
+    """For each home, all the partitions of cells and centres that Lite has, in use or not."""
+    found = defaultdict(set)
+    for name in call("list_partitions", collection.name):
+        if CELL in name:
+            found[name.partition(CELL)[0]].add(name)
+    return found
 
 
 def drop_partition(collection: Collection, partition: str) -> None:

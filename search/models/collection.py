@@ -20,9 +20,12 @@ class Collection(TenantModel):
     pinned_against = models.TextField(blank=True)
     # How many partitions share the customers on Milvus Lite. Zero on a server, which needs none.
     partitions = models.PositiveIntegerField()
+    # On Lite, for each partition that has been sorted: the fields of its `Cells`.
+    cells = models.JSONField(default=dict)
 
     # Running counts, which only tell when upkeep is worth it.
     written = models.PositiveBigIntegerField(default=0)
+    surveyed = models.PositiveBigIntegerField(default=0)  # `written`, when sizes were last read.
     deleted = models.PositiveBigIntegerField(default=0)
     unflushed = models.PositiveIntegerField(default=0)
     # The partitions on Lite whose files may still hold deleted vectors.

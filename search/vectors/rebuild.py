@@ -6,6 +6,7 @@ lock. For `erase_vectors` and `purge_deleted`, see `search.vectors.removal`.
 """
 
 import logging
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
@@ -16,7 +17,7 @@ from search import milvus
 from search.embedding import EmbeddingUnavailable, embedder
 from search.models import Collection, Entry, OutboxRow
 from search.models.collection import name_prefix
-from search.vectors import outbox, sync
+from search.vectors import outbox, partitions, sync
 from tenants.holds import HELD
 from tenants.scope import current_tenant
 
@@ -29,6 +30,8 @@ ROWS_A_PARTITION = 1000
 GROWTH = 4
 # Lite copies its table of deleted ids for every search.
 MAX_DELETED = 20_000
+ROWS_A_SURVEY = 1000
+PAST_ALL_OWNERS = UUID(int=2**128 - 1)
 
 
 def collections() -> list[Collection]:
@@ -112,7 +115,14 @@ def replace(lost: Collection) -> None:
 
 
 def is_worn(collection: Collection) -> bool:
-    """Whether a collection on Lite has outgrown its partitions, or is slowed by tombstones."""
+    """Whether a collection on Lite has outgrown its partitions, or is slowed by tombstones.
+
+    If it only has rows to sort, it is sent to the last step of a check, which does that.
+    """
+    if abs(collection.written - collection.surveyed) >= ROWS_A_SURVEY and not collection.walk_left:
+        if partitions.crowded(collection):
+            collection.change(walk_owner=PAST_ALL_OWNERS, walk_left=1)
+        collection.change(surveyed=collection.written)
     if collection.written > collection.partitions * ROWS_A_PARTITION:
         # That also counted documents, and rows that were replaced.
         collection.change(written=_owned_entries())
@@ -153,6 +163,11 @@ def check_page(collection: Collection) -> None:
         return
     if outbox.due().exists():
         return  # Counting strays is cheap only once little is owed.
+    if collection.on_lite and (
+        homes := partitions.disordered(collection) or partitions.crowded(collection)
+    ):
+        partitions.rewrite(collection, homes[0])
+        return
     if has_strays(collection):
         renew(collection)
     collection.change(walk_owner=None, walk_left=0)
@@ -169,7 +184,8 @@ def has_strays(collection: Collection) -> bool:
     # These may or may not have rows, so Milvus is asked which do. Every other entry has one.
     present = milvus.fetch(collection, list({*owed, *held}))
     settled = Entry.objects.exclude(id__in=owed).exclude(id__in=held)
-    return milvus.count(collection) > settled.count() + len(present)
+    centres = sum(cells["number"] for cells in collection.cells.values())
+    return milvus.count(collection) > settled.count() + len(present) + centres
 
 
 def drop_unused() -> None:
@@ -204,7 +220,7 @@ def _owned_entries() -> int:
 
 
 def _partitions_for(rows: int) -> int:
-    partitions = FIRST_PARTITIONS
-    while rows > partitions * ROWS_A_PARTITION:
-        partitions *= GROWTH
-    return partitions
+    count = FIRST_PARTITIONS
+    while rows > count * ROWS_A_PARTITION:
+        count *= GROWTH
+    return count

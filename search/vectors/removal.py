@@ -3,13 +3,9 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from search import milvus
-from search.milvus.rows import owner_key, partition, spare
-from search.models import Collection, Entry, Source
-from search.vectors import compaction, outbox, rebuild, sync, writer
-from tenants.models import EndUser
+from search.milvus.rows import owner_key, partition
+from search.vectors import compaction, outbox, partitions, rebuild, sync, writer
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ def erase_vectors(end_user_id: UUID) -> VectorErasure:
         held = [milvus.count(collection, owner) for collection in found]
         for collection in found:
             if collection.on_lite:
-                _rebuild_partition(collection, partition(collection, owner))
+                partitions.rewrite(collection, partition(collection, owner))
             else:
                 milvus.delete_owner(collection, owner)
         remaining = sum(milvus.count(collection, owner) for collection in found)
@@ -71,7 +67,7 @@ def _purge_a_partition() -> bool:
     with sync.writer_lock():
         for collection in rebuild.collections():
             if collection.unpurged:
-                _rebuild_partition(collection, collection.unpurged[0])
+                partitions.rewrite(collection, collection.unpurged[0])
                 return True
     return False
 
@@ -82,27 +78,3 @@ def _drop_unusable() -> None:
         if not milvus.is_sound(collection):
             rebuild.replace(collection)
     rebuild.drop_unused()
-
-
-def _rebuild_partition(collection: Collection, home: str) -> None:
-    """Lite removes files only with their partition. So those who stay move out, and back in.
-
-    Searches name the spare too, and find each row throughout, or after a crash at any point.
-    """
-    staying = list(_entries_in(collection, home).values_list("id", flat=True))
-    for vacated in (home, spare(home)):
-        for start in range(0, len(staying), rebuild.PAGE):
-            rows = milvus.fetch(collection, staying[start : start + rebuild.PAGE], vectors=True)
-            milvus.put(collection, rows.values(), to_spare=vacated == home)
-            milvus.flush(collection)
-        milvus.drop_partition(collection, vacated)
-    collection.change(unpurged=[each for each in collection.unpurged if each != home])
-
-
-def _entries_in(collection: Collection, home: str) -> QuerySet[Entry]:
-    if home in Source.values:
-        return Entry.objects.filter(end_user=None, source=home)
-    owners = EndUser.objects.values_list("id", flat=True)
-    return Entry.objects.filter(
-        end_user__in=[id for id in owners if partition(collection, owner_key(id)) == home]
-    )
