@@ -1,11 +1,12 @@
 """Filling both stores with repeated real texts, each embedded once.
 
-The rows are those that the API and the worker would write, less extracted memories. Milvus gets
-them in larger batches than from the worker, and so holds them in fewer files.
+The rows are those that the API and the worker would write, less extracted memories. But each
+vector is moved at random from its text's, so that none is a repeat. And Milvus gets them in larger
+batches than from the worker, and so holds them in fewer files.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -26,33 +27,35 @@ from runtime.evaluation.cases import Customer
 from search import index, milvus
 from search.embedding import embedder
 from search.milvus.rows import Row
-from search.models import Entry, OutboxRow, Source
-from search.vectors import rebuild, sync
+from search.models import Collection, Entry, OutboxRow, Source
+from search.vectors import partitions, rebuild, sync
 from tenants.models import EndUser, Tenant
 from tenants.scope import tenant_scope
 
 SESSION = 200  # Messages.
 DOCUMENT = 500  # Chunks.
 BATCH = 4000
-
-
-@cache
-def vector_of(passage: str) -> np.ndarray:
-    return embedder().passages([passage])[0]
+# A vector is moved by this share of the difference between two others. That leaves repeats about
+# half as alike as they were, measured from the mean of all.
+SCATTER = 0.5
 
 
 def add_messages(tenant: Tenant, texts: Sequence[Customer], *, users: int, each: int) -> None:
-    bodies = cycle(
+    bodies = endless_bodies(texts)
+    with _in_place_of_the_worker(tenant):
+        for user in range(users):
+            person = EndUser.objects.create(external_id=str(user))
+            for number in range(each // SESSION):
+                add_session(person, str(number), list(islice(bodies, SESSION)))
+
+
+def endless_bodies(texts: Sequence[Customer]) -> Iterator[dict]:
+    return cycle(
         message.model_dump(exclude={"id"})
         for customer in texts
         for session in customer.sessions
         for message in session.messages
     )
-    with _in_place_of_the_worker(tenant):
-        for user in range(users):
-            person = EndUser.objects.create(external_id=str(user))
-            for number in range(each // SESSION):
-                _add_session(person, str(number), list(islice(bodies, SESSION)))
 
 
 def add_chunks(tenant: Tenant, data: Path, count: int) -> list[str]:
@@ -66,7 +69,7 @@ def add_chunks(tenant: Tenant, data: Path, count: int) -> list[str]:
 
 
 @transaction.atomic
-def _add_session(person: EndUser, name: str, bodies: list[dict]) -> None:
+def add_session(person: EndUser, name: str, bodies: list[dict]) -> Session:
     session = Session.objects.create(end_user=person, external_id=name, last_position=len(bodies))
     messages = Message.objects.bulk_create(
         Message(
@@ -81,6 +84,7 @@ def _add_session(person: EndUser, name: str, bodies: list[dict]) -> None:
         for position, body in enumerate(bodies, start=1)
     )
     index_messages((message, message.body) for message in messages)
+    return session
 
 
 @transaction.atomic
@@ -106,26 +110,49 @@ def _add_document(name: str, texts: list[str]) -> None:
     )
 
 
+def write_vectors() -> Collection:
+    """Give the tenant's entries their vectors. The caller holds the writer's lock."""
+    collection = rebuild.begin(settings.EMBEDDING_MODEL)
+    entries = Entry.objects.defer("terms").order_by("id").iterator(BATCH)
+    while batch := list(islice(entries, BATCH)):
+        real = np.array([_vector_of(entry.passage()) for entry in batch])
+        random = np.random.default_rng(batch[0].id)
+        vectors = real + SCATTER * (random.permutation(real) - random.permutation(real))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        rows = [Row.of(entry) for entry in batch]
+        for row, vector in zip(rows, vectors.tolist(), strict=True):
+            row.vector = vector
+        with in_bulk():
+            milvus.put(collection, rows)
+        if collection.on_lite:
+            milvus.flush(collection)
+    collection.change(live=True, walk_left=0)
+    OutboxRow.objects.all().delete()
+    return collection
+
+
+def in_bulk() -> AbstractContextManager[int]:
+    return mock.patch("search.milvus.data.LITE_ROWS_A_CALL", BATCH)
+
+
+@cache
+def _vector_of(passage: str) -> np.ndarray:
+    return embedder().passages([passage])[0]
+
+
 @contextmanager
 def _in_place_of_the_worker(tenant: Tenant) -> Iterator[None]:
-    """Keep the tenant's writer away while entries are added, then write their vectors."""
+    """Keep the tenant's writer away while entries are added, then do its work."""
     with tenant_scope(tenant), sync.writer_lock():
         yield
-        _analyse()
-        collection = rebuild.begin(settings.EMBEDDING_MODEL)
-        entries = Entry.objects.defer("terms").order_by("id").iterator(BATCH)
-        with mock.patch("search.milvus.data.LITE_ROWS_A_CALL", BATCH):
-            while batch := list(islice(entries, BATCH)):
-                rows = [Row.of(entry) for entry in batch]
-                for row, entry in zip(rows, batch, strict=True):
-                    row.vector = vector_of(entry.passage()).tolist()
-                milvus.put(collection, rows)
-                milvus.flush(collection)
-        OutboxRow.objects.all().delete()
-    _analyse()
+        analyse()
+        collection = write_vectors()
+        for home in partitions.crowded(collection):
+            partitions.rewrite(collection, home)
+    analyse()
 
 
-def _analyse() -> None:
+def analyse() -> None:
     """Do now what autovacuum would otherwise do in the middle of the timing."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
