@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
+from math import ceil
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
@@ -30,6 +31,7 @@ PREFIX = "bench-"
 SESSION = 100  # Messages.
 SESSIONS_A_USER = 3
 USERS_A_TENANT = 3
+SESSIONS_A_TENANT = 10  # On average. The first has what the others leave.
 ORIGINALS = 27  # Sessions, which is about all of the texts.
 LARGE_USER = 0  # In the first tenant, with a fifth of its entries.
 WAITING = 48  # Collections made at once. Most of that time is spent waiting for Milvus.
@@ -57,9 +59,9 @@ def tenants(count: int) -> list[Tenant]:
 def add_rows(tenants: Sequence[Tenant], texts: Sequence[Customer]) -> None:
     with tenant_scope(tenants[0]):
         originals = cycle(_originals(texts))
-    # As many sessions as there are tenants make a tenth of all.
-    large = len(tenants) // 5
-    users = (len(tenants) - large - ORIGINALS) // SESSIONS_A_USER + 1
+    left = len(tenants) * SESSIONS_A_TENANT - (len(tenants) - 1) * USERS_A_TENANT * SESSIONS_A_USER
+    large = left // 5
+    users = ceil((left - large - ORIGINALS) / SESSIONS_A_USER)
     for tenant in tenants:
         sessions = [SESSIONS_A_USER] * USERS_A_TENANT
         if tenant is tenants[0]:

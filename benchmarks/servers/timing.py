@@ -45,7 +45,8 @@ def figures(
     chance = random.Random(0)
     queries = [question.query for _, _, question in scoring.questions(texts)]
     with scopes_disabled():
-        yield Figure(f"Entries, over {len(tenants):,} tenants", Entry.objects.count(), "entries")
+        entries = Entry.objects.filter(tenant__in=tenants).count()
+    yield Figure(f"Entries, over {len(tenants):,} tenants", entries, "entries")
 
     with _deployed() as (urls, processes):
         in_turn = cycle(urls)

@@ -34,7 +34,10 @@ def create(collection: Collection, dimension: int) -> None:
 
 
 def _index(collection: Collection) -> None:
-    """A server scans small segments, and those in which a filter leaves few rows, exactly."""
+    """A server scans the segments in which a filter leaves few rows exactly.
+
+    It does the same with small ones only if its interim index is off, which no client can ask for.
+    """
     from pymilvus import MilvusClient
 
     graph = {"M": settings.MILVUS_HNSW_M, "efConstruction": settings.MILVUS_HNSW_EF_CONSTRUCTION}
