@@ -31,13 +31,13 @@ GRACE_SECONDS = 1.0
 
 def crowded(collection: Collection) -> list[str]:
     """The partitions in which enough rows wait to be sorted."""
-    corpora = Entry.objects.values("end_user_id", "source").annotate(size=Count("*"))
+    corpora = Entry.objects.values_list("end_user_id", "source").annotate(size=Count("*"))
     homes = []
-    for corpus in corpora.filter(size__gte=LARGE):
-        size = corpus.pop("size")
-        home = partition(collection, owner_key(corpus["end_user_id"]), corpus["source"])
+    for owner, source, size in corpora.filter(size__gte=LARGE):
+        home = partition(collection, owner_key(owner), source)
         cells = cells_of(collection, home)
-        new = Entry.objects.filter(**corpus, id__gt=cells.last_entry if cells else 0)
+        last_sorted = cells.last_entry if cells else 0
+        new = Entry.objects.filter(end_user=owner, source=source, id__gt=last_sorted)
         if new.count() >= size * UNSORTED:
             homes.append(home)
     return homes
@@ -100,7 +100,7 @@ def _sort(collection: Collection, home: str, corpora: list[list[int]]) -> Cells:
         rows = list(_read(collection, ids))
         for members in clustering.clusters([row.vector for row in rows]):
             group = [rows[number] for number in members]
-            mean = np.mean([row.vector for row in group], axis=0)
+            mean = np.array([row.vector for row in group]).mean(axis=0)
             id = cells.first_id - len(centres)
             centres.append(replace(group[0], id=id, expires_at=NEVER, digest=0, vector=mean))
             _write(collection, group, cells.partition_around(id))

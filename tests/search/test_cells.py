@@ -167,8 +167,9 @@ def test_a_purge_takes_a_deleted_row_out_of_its_cell(chunks, old, in_files, sett
     assert documents().keys() == set(chunks[1:])
 
 
+@pytest.mark.slow
 def test_all_is_found_throughout_a_sorting_and_after_a_crash_at_any_point(
-    chunks, settle, monkeypatch
+    chunks, lite, settle, monkeypatch
 ):
     monkeypatch.setattr(milvus.data, "LITE_ROWS_A_CALL", 1000)
     everything = {*chunks, *store(None, "unflushed", source="documents")}
@@ -190,7 +191,9 @@ def test_all_is_found_throughout_a_sorting_and_after_a_crash_at_any_point(
         with monkeypatch.context() as patch, suppress(VectorsUnavailable), sync.writer_lock():
             patch.setattr(milvus.collections, "call", crashing)
             partitions.rewrite(live(), "documents")
-        rebuild.ask_for_check()
+        with killed(lite):
+            pass
+        assert documents().keys() == everything
         settle()
         cells = cells_of(live(), "documents")
         assert milvus.cell_partitions(live()) == {"documents": cells.partitions}
