@@ -115,6 +115,8 @@ services:
       MINIO_ACCESS_KEY_ID: milvus
       MINIO_SECRET_ACCESS_KEY: ${MINIO_PASSWORD:?see .env.example}
       MQ_TYPE: woodpecker
+      # With a filter on the customer, that index misses some of the nearest rows.
+      QUERYNODE_SEGCORE_INTERIMINDEX_ENABLEINDEX: "false"
       COMMON_SECURITY_AUTHORIZATIONENABLED: "true"
       COMMON_SECURITY_DEFAULTROOTPASSWORD: ${MILVUS_PASSWORD:?see .env.example}
     volumes: ["milvus:/var/lib/milvus"]

@@ -21,11 +21,12 @@ from search.terms import Corpus
 from tenants.scope import current_tenant, select, select_values, sql_array
 
 # A corpus's latest entries are always ranked, which for most customers is all of them.
-LATEST = 1000
+# Among so many that they are not counted, the latest are seldom what is asked for.
+LATEST, LATEST_OF_MANY = 1000, 200
 # A term in more entries than this tells them apart too poorly to be worth reading to the end.
 POSTINGS = 1000
-# A corpus's size enters only a logarithm, so counting further would change nothing.
-COUNTED = 10_000
+# A corpus's size enters only a logarithm, so counting further would change little.
+COUNTED = 5000
 
 _ID = np.dtype(np.int64)
 # `IS TRUE` keeps the planner from answering these by an index, as it would while the table is
@@ -50,12 +51,15 @@ _ROW = """
 """
 
 _LATEST = f"""
-    SELECT (SELECT count(*) FROM (
-                SELECT FROM search_entry e WHERE {_IN_CORPUS} LIMIT {COUNTED}) counted) AS size,
-           (SELECT coalesce(string_agg(packed, ''), '') FROM (
-                SELECT {_ROW} AS packed FROM search_entry e WHERE {_IN_CORPUS} AND {_VISIBLE}
-                ORDER BY e.created_at DESC LIMIT {LATEST}) latest) AS rows
-    FROM {_CORPORA}
+    SELECT size, (
+        SELECT coalesce(string_agg(packed, ''), '') FROM (
+            SELECT {_ROW} AS packed FROM search_entry e WHERE {_IN_CORPUS} AND {_VISIBLE}
+            ORDER BY e.created_at DESC
+            LIMIT CASE size WHEN {COUNTED} THEN {LATEST_OF_MANY} ELSE {LATEST} END) latest
+    ) AS rows
+    FROM {_CORPORA}, LATERAL (
+        SELECT count(*) AS size FROM (
+            SELECT FROM search_entry e WHERE {_IN_CORPUS} LIMIT {COUNTED}) some_rows) counted
 """
 _POSTINGS = f"""
     SELECT t.n - 1 AS number, found.ids

@@ -18,7 +18,7 @@ MILVUS_SEARCH_TIMEOUT = env.parse("MILVUS_SEARCH_TIMEOUT", Positive, 2.0)
 _Hours = Annotated[float, Field(gt=0, le=365 * 24)]
 MILVUS_CHECK_INTERVAL = timedelta(hours=env.parse("MILVUS_CHECK_HOURS", _Hours, 24.0))
 
-# These apply to a Milvus server. Milvus Lite is always exact and always consistent.
+# These apply to a Milvus server. Milvus Lite has no index, and is always consistent.
 _Level = Annotated[
     Literal["Strong", "Bounded", "Session", "Eventually"], BeforeValidator(str.title)
 ]

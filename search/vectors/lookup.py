@@ -124,7 +124,7 @@ def _best_collection() -> Collection | None:
     """The live one or, if that was lost, the one being filled."""
     found = select(
         Collection,
-        "SELECT id, tenant_id, live, model, identity, partitions FROM search_collection "
+        "SELECT id, tenant_id, live, model, identity, partitions, cells FROM search_collection "
         "WHERE tenant_id = %(tenant)s ORDER BY live DESC",
     )
     for successor in found[1:]:
