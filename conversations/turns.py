@@ -16,6 +16,7 @@ MESSAGE_OVERHEAD = 4  # Tokens that a chat template spends on each message.
 # bytes say little of its cost, so sound and files are counted the same.
 ATTACHMENT_TOKENS, SMALL_IMAGE_TOKENS = 765, 85
 PROMPT_ROLES = ("system", "developer")
+SPEAKERS = {"user": "customer", "assistant": "bot", "tool": "tool"}
 # Where servers put a model's reasoning. They want it back, as it came, in later requests.
 REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 

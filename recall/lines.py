@@ -14,10 +14,9 @@ from uuid import UUID
 
 from django.utils.functional import cached_property
 
-from conversations.llm.transcript import SPEAKERS
 from conversations.reading import on_speakers_clock
 from conversations.retired import fate
-from conversations.turns import Turn
+from conversations.turns import SPEAKERS, Turn
 from language.caching import BriefCache
 from language.short_answers import question_answered
 from language.statements import is_bare

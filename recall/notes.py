@@ -40,7 +40,6 @@ class Section(StrEnum):
 
 
 PROFILE = list(Section)[:4]
-_PLACE = {section: place for place, section in enumerate(Section)}
 
 Need = tuple[Any, ...]
 
@@ -161,8 +160,10 @@ class Notes:
             if isinstance(line, Line)
         }
         for section, line, _, _ in self:
-            for id in likely(line.later, LIKELY) if isinstance(line, Line) else ():
-                section = min(section, told.get((id, line.when.date()), section), key=_PLACE.get)
+            if isinstance(line, Line) and line.later:
+                sequels = ((id, line.when.date()) for id in likely(line.later, LIKELY))
+                sections = [section, *(told[each] for each in sequels if each in told)]
+                section = min(sections, key=list(Section).index)
             yield section, line
 
     def write(self, sections: Iterable[Section] = Section) -> str:

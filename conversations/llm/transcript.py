@@ -8,11 +8,10 @@ from semantic_text_splitter import TextSplitter
 from conversations import llm
 from conversations.llm.errors import ModelError, Remedy
 from conversations.rewording import marked
-from conversations.turns import Turn
+from conversations.turns import SPEAKERS, Turn
 from language.statements import own_words
 from language.tokens import clip, count_tokens
 
-SPEAKERS = {"user": "customer", "assistant": "bot", "tool": "tool"}
 TOOL_RESULT_TOKENS = 300
 TURN_OVERHEAD = 16  # The JSON around a turn's text.
 SMALLEST_PART = 100

@@ -43,7 +43,7 @@ MIN_AGREEMENT = 0.97
 # Weights in a file of their own are mapped, not read: processes share the embedding table, and only
 # the rows that they use are in memory.
 WEIGHTS = "model.onnx.data"
-STAND_IN_ROWS = 97  # A size that no other weights have.
+STAND_IN_ROWS = 100
 
 
 class Disagreement(ValueError):
@@ -102,12 +102,13 @@ def trace(reference: Reference, scratch: Path) -> onnx.ModelProto:
     times over, to 6 GB in all. So a few of its rows stand in for it until the end."""
     words = reference.model.transformers_model.get_input_embeddings()
     table = words.weight
-    words.weight = torch.nn.Parameter(table[:STAND_IN_ROWS].clone())
+    words.weight = few = torch.nn.Parameter(table[:STAND_IN_ROWS].clone())
     try:
         graph = trace_as_it_is(reference, scratch)
     finally:
         words.weight = table
-    [stand_in] = [each for each in graph.graph.initializer if each.dims[:1] == [STAND_IN_ROWS]]
+    rows = few.numpy().tobytes()
+    [stand_in] = [each for each in graph.graph.initializer if each.raw_data == rows]
     stand_in.dims[0], stand_in.raw_data = len(table), table.numpy().tobytes()
     for noted in [each for each in graph.graph.value_info if each.name == stand_in.name]:
         graph.graph.value_info.remove(noted)
