@@ -8,8 +8,7 @@ from itertools import product
 
 from conversations.extraction.proposals import Done, Forget, Proposal, Relation
 from conversations.extraction.requests import Forgetting
-from conversations.llm.transcript import SPEAKERS
-from conversations.turns import Turn
+from conversations.turns import SPEAKERS, Turn
 from language.figures import WHEN, figures
 from language.folding import fold, has_chinese
 from language.grammar import is_negative, is_question

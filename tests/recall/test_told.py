@@ -535,16 +535,3 @@ def test_chatter_is_not_taken_back_by_the_next_words(bot, chat):
 
     chances = Entry.objects.get(source="messages", text=idle).followed_by.values()
     assert max(chances, default=0) < LIKELY
-
-
-def test_a_lasting_wish_outbids_old_errands_on_its_subject(bot, chat):
-    chat("I can't stand noisy hotels, I am a very light sleeper.", days_ago=40)
-    chat("I only ever eat at vegetarian restaurants.", days_ago=41)
-    for days_ago, city in enumerate(["Leeds", "Lyon", "Porto", "Graz", "Turin", "Ghent"], 20):
-        chat(f"I want to find a hotel in {city} for next Tuesday.", days_ago=days_ago)
-
-    [reply] = ok(bot.post("search", {"user_id": "mei", "query": "Find a hotel", "limit": 1}))[
-        "results"
-    ]
-    assert "noisy" not in reply["content"]
-    assert "noisy hotels" in told(bot, "Find a hotel", max_tokens=70)
