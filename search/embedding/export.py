@@ -102,7 +102,8 @@ def trace(reference: Reference, scratch: Path) -> onnx.ModelProto:
     times over, to 6 GB in all. So a few of its rows stand in for it until the end."""
     words = reference.model.transformers_model.get_input_embeddings()
     table = words.weight
-    words.weight = torch.nn.Parameter(table[:STAND_IN_ROWS].clone())
+    words.weight = torch.nn.Parameter(table[torch.arange(STAND_IN_ROWS) % len(table)])
+    words.padding_idx = None  # It may lie beyond those rows, and matters only in training.
     try:
         graph = trace_as_it_is(reference, scratch)
     finally:

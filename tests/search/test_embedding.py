@@ -105,7 +105,7 @@ def own_model(settings, tmp_path):
 
     settings.MODEL_DIR = tmp_path / "exports"
 
-    def save(**pooling):
+    def save(spare_words=0, pad_token_id=0, **pooling):
         torch.manual_seed(0)
         words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.ascii_lowercase]
         words += [f"##{letter}" for letter in string.ascii_lowercase]
@@ -113,7 +113,8 @@ def own_model(settings, tmp_path):
             tmp_path / "bert"
         )
         shape = {"hidden_size": 48, "num_hidden_layers": 1, "intermediate_size": 48}
-        BertModel(BertConfig(vocab_size=len(words), **shape)).save_pretrained(tmp_path / "bert")
+        config = BertConfig(vocab_size=len(words) + spare_words, pad_token_id=pad_token_id, **shape)
+        BertModel(config).save_pretrained(tmp_path / "bert")
         model = SentenceTransformer(
             modules=[Transformer(str(tmp_path / "bert")), Pooling(48, **pooling), Dense(48, 24)],
             prompts={"query": "zzzzzzzzzzzzzzzz ", "document": "xxxxxxxxxxxxxxxx "},
@@ -178,6 +179,20 @@ def test_a_model_that_int8_spoils_is_exported_in_float32(own_model, tmp_path, mo
     assert Manifest.read(folder).exported
     vectors = runtime.Exported(folder).passages(["my order"])
     assert vectors == pytest.approx(model.encode_document(["my order"]), abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("table", [{}, {"spare_words": 200, "pad_token_id": 250}])
+def test_a_model_is_exported_with_few_words_or_with_padding_among_its_last(
+    own_model, tmp_path, table
+):
+    from search.embedding import export
+
+    (folder := tmp_path / "export").mkdir()
+
+    export.export("embedder", own_model(**table)[1], "cpu", folder)
+
+    assert Manifest.read(folder).exported
 
 
 def test_other_weights_under_the_same_name_are_another_model(own_model):
