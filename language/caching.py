@@ -1,7 +1,7 @@
 """A cache for functions of customers' text, which must not outlive an erasure for long."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
@@ -20,13 +20,13 @@ class BriefCache(Generic[Result]):
     def __init__(self, function: Callable[..., Result], share: float = 1) -> None:
         """A `share` of the usual size is for results that are far larger than their texts."""
         self._function, self._share = function, share
-        self._current: dict[tuple[str, ...], Result] = {}
-        self._previous: dict[tuple[str, ...], Result] = {}
+        self._current: dict[tuple[Hashable, ...], Result] = {}
+        self._previous: dict[tuple[Hashable, ...], Result] = {}
         self._characters = 0
         self._timer: threading.Timer | None = None
         self._lock = threading.RLock()
 
-    def __call__(self, *texts: str) -> Result:
+    def __call__(self, *texts: Hashable) -> Result:
         if (result := self._current.get(texts)) is not None:
             return result
         if (result := self._previous.get(texts)) is None:
@@ -35,7 +35,7 @@ class BriefCache(Generic[Result]):
             if self._characters > self._share * CHARACTERS:
                 self._end_period()
             self._current[texts] = result
-            self._characters += sum(map(len, texts))
+            self._characters += sum(len(str(text)) for text in texts)
             self._start_timer()
         return result
 

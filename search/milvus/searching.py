@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from math import ceil, sqrt
 
 import numpy as np
 from django.conf import settings
 
+from language.caching import BriefCache
 from search.milvus.collections import METRIC
 from search.milvus.connection import CollectionBroken, call
 from search.milvus.data import among, chunks, fetch
@@ -111,7 +111,7 @@ class _Scope:
         return list(names.union(*near))
 
 
-@lru_cache(maxsize=128)  # Cells never change: a new sorting makes new ones.
+@BriefCache  # Cells never change: a new sorting makes new ones.
 def _corpora(collection: Collection, cells: Cells) -> dict[tuple[str, str], _Corpus]:
     centres = fetch(collection, cells.centre_ids, vectors=True)
     if len(centres) < cells.number:

@@ -1,5 +1,7 @@
 """Large corpora on Milvus Lite, with sizes a hundredth of the real ones."""
 
+import gc
+import weakref
 from contextlib import suppress
 
 import numpy as np
@@ -153,6 +155,25 @@ def test_erasure_takes_a_customers_cells_and_centres_out_of_the_files(old, in_fi
     assert (report.removed, report.remaining) == (len(hers), 0)
     assert not any(map(in_files, hers))
     assert found(neighbour).keys() == set(kept)
+
+
+def test_a_process_lets_go_of_an_erased_customers_centres(mei, settle):
+    store(mei, *lines(120))
+    settle()
+    found(mei)
+    [home] = live().cells
+    centres = weakref.ref(
+        searching._corpora(live(), cells_of(live(), home))[mei.id.hex, "messages"].centres
+    )
+
+    Entry.objects.filter(end_user=mei).delete()
+    erase_vectors(mei.id)
+    for _ in range(2):  # As its timer does.
+        found(mei)
+        searching._corpora._end_period()
+    gc.collect()
+
+    assert centres() is None
 
 
 def test_a_purge_takes_a_deleted_row_out_of_its_cell(chunks, old, in_files, settle):
