@@ -32,13 +32,15 @@ def owed() -> QuerySet[Session]:
 
 def due() -> QuerySet[Session]:
     """It waits for the customer's vectors, so that an import is compared once and not by chats."""
-    waiting = outbox.waiting().values("entry_id")
+    # Found once. As a join, a plan made while the tables were small would do it for each session.
+    waiting = _unembedded().exclude(end_user=None).values("end_user").distinct()
+    return owed().exclude(end_user__in=waiting)
+
+
+def _unembedded() -> QuerySet[Entry]:
     # What is extracted from a chat is not compared, so its vector is not waited for.
     extracted = Memory.objects.filter(id=OuterRef("item_id")).exclude(speaker=Speaker.RECORD)
-    unembedded = Entry.objects.filter(
-        ~Exists(extracted), id__in=waiting, end_user=OuterRef("end_user")
-    )
-    return owed().exclude(Exists(unembedded))
+    return Entry.objects.filter(~Exists(extracted), id__in=outbox.waiting().values("entry_id"))
 
 
 def sweep() -> None:
@@ -52,9 +54,9 @@ def backlog() -> Backlog:
 
 def compare(end_user_id: UUID) -> None:
     with try_lock("later words", str(end_user_id)) as free:
-        sessions = due().filter(end_user=end_user_id)
+        sessions = owed().filter(end_user=end_user_id)
         through = dict(sessions.values_list("id", "extraction_owed_through")) if free else {}
-        if not through:
+        if not through or _unembedded().filter(end_user=end_user_id).exists():
             return
         entries = Entry.objects.filter(end_user=end_user_id, source=Source.MESSAGES)
         newest = entries.aggregate(Max("id"))

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from conversations import scheduling, tasks
@@ -272,3 +272,23 @@ def test_later_words_wait_for_the_vectors_of_messages_but_not_of_their_memories(
 
     assert index.awaiting_vectors().get() == Memory.objects.get().id
     assert later_words.due().exists()
+
+
+def test_a_plan_made_for_empty_tables_does_not_search_the_outbox_anew_for_each_session(say):
+    def rows_read():
+        count = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
+        with transaction.atomic(), connection.cursor() as cursor:
+            [before] = cursor.execute(count).fetchone()
+            later_words.sweep()
+            return cursor.execute(count).fetchone()[0] - before
+
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    for _ in range(12):  # Until Postgres keeps its plan.
+        rows_read()
+    chats = 30
+    for chat in range(chats):
+        say(f"customer-{chat}", "chat-1", ALLERGY)
+    Session.objects.update(extraction_owed_through=1)
+
+    assert rows_read() < 2 * chats**2
