@@ -35,7 +35,7 @@ TELLING = 1 / 3  # if the one before is at least so likely to be more than chatt
 CROWD, USUAL_CROWD = 6, 0.2  # How many of the closest are meant, and how close they usually are.
 
 REPLY = 0.7  # The bot's reply often names the matter that the customer left unsaid.
-FEW = 6  # Among so few, the average says little of a customer's manner.
+FEW = 2  # Among so few, the average says little of a customer's manner.
 NEAR = 6  # Messages. These are on one matter anyway, so only an outright change counts.
 NEXT = 2  # Messages, with the reply between.
 MOST, LEAST = 2, 0.03
@@ -91,9 +91,12 @@ def _chances(said: Sequence[Said]) -> np.ndarray:
         + later
         + np.array([_as_a_change(each) for each in said])
     )
+    # A message that plainly takes up one thing is less likely to take up another.
+    odds = np.triu(odds, 1)
+    odds /= np.sqrt(np.maximum(odds.max(axis=0), 1))
     takes_back = np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
     at_once = AT_ONCE * takes_back * np.minimum((1 - idle) / TELLING, 1)[:, None]
-    return np.maximum(np.triu(odds / (1 + odds), 1), at_once)
+    return np.maximum(odds / (1 + odds), at_once)
 
 
 def _as_a_change(later: Said) -> float:
@@ -104,12 +107,12 @@ def _as_a_change(later: Said) -> float:
     )
 
 
-def apart_from_manner(vectors: Sequence[np.ndarray | None]) -> np.ndarray:
+def apart_from_manner(vectors: Sequence[np.ndarray | None], few: int = FEW) -> np.ndarray:
     """To an embedder, all that one speaker types is alike. Less their average, it is the matter."""
     known = [each for each in vectors if each is not None]
     if not known:
         return np.zeros((len(vectors), 1))
-    average = np.sum(known, axis=0) / (len(known) + FEW)
+    average = np.sum(known, axis=0) / (len(known) + few)
     return _unit(np.array([0 * average if each is None else each - average for each in vectors]))
 
 

@@ -30,6 +30,7 @@ LINE_TOKENS = 400
 # How likely later words must be to be on a line's matter, for them to come with it. A line that the
 # bot is likely to act on takes them on a slighter chance.
 LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.08
+SURELY = 0.7  # For a line to leave its own heading, so as to stand before them.
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 _tokens_in = BriefCache(count_tokens)  # Much the same lines are weighed at every turn of a chat.
 

@@ -16,7 +16,7 @@ from language.words import content_words, has_digit
 from memory.models import Status
 from memory.records import MemoryRecord
 from recall.excerpts import GAP
-from recall.lines import LIKELY, Line
+from recall.lines import LIKELY, SURELY, Line
 from recall.sequels import CHAINED, Known, likely
 
 PREFACE = (
@@ -161,7 +161,7 @@ class Notes:
         }
         for section, line, _, _ in self:
             if isinstance(line, Line) and line.later:
-                sequels = ((id, line.when.date()) for id in likely(line.later, LIKELY))
+                sequels = ((id, line.when.date()) for id in likely(line.later, SURELY))
                 sections = [section, *(told[each] for each in sequels if each in told)]
                 section = min(sections, key=list(Section).index)
             yield section, line

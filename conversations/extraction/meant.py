@@ -21,6 +21,7 @@ SHARED_WORDS, CLOSENESS, JUST_SAID, SAME_CHAT = 0.2, 1.5, 0.3, 0.1
 TIED, WELL_TIED, LEAST = 0.02, 0.25, 0.5
 PLAINLY_PRIVATE, PRIVATE, ORDINARY = 0.85, 0.6, 0.25
 RULE = 0.5
+FEW = 6  # Messages. Among so few, the average says little of a customer's manner.
 FULL_STATEMENT = 3  # Words. "Sorry, that was silly" is not what a request is about.
 
 
@@ -147,7 +148,7 @@ def _passage(turn: Turn, clauses: Sequence[str]) -> Passage:
 
 def _closeness(request: str, texts: Sequence[str]) -> list[float]:
     try:
-        vectors = apart_from_manner(list(embedder().passages([request, *texts])))
+        vectors = apart_from_manner(list(embedder().passages([request, *texts])), few=FEW)
     except EmbeddingUnavailable:
         return [0] * len(texts)
     return np.maximum(vectors[1:] @ vectors[0], 0).tolist()
