@@ -146,10 +146,13 @@ def _takes_back(earlier: Said, later: Said) -> bool:
     before, after = fold(earlier.text), fold(later.text)
     if CHANGE.search(after) or HESITATION.search(after):
         return True
-    shares_a_word = not set(keywords(before)).isdisjoint(keywords(after))
-    denies = shares_a_word and is_negative(after) and not is_negative(before)
+    denies = _shares_a_word(earlier, later) and is_negative(after) and not is_negative(before)
     another_day = bool(WHEN.search(before) and WHEN.search(after))
     return (denies or another_day) and not names_another(after, references(before))
+
+
+def _shares_a_word(earlier: Said, later: Said) -> bool:
+    return not set(keywords(earlier.text)).isdisjoint(keywords(later.text))
 
 
 def _announces_change(text: str) -> bool:
@@ -162,7 +165,8 @@ def _may_follow(later: Said, earlier: Said, codes: set[str]) -> bool:
     if _takes_back(earlier, later):
         return True
     is_near = later.session_id == earlier.session_id and later.position - earlier.position <= NEAR
-    if is_near and not (_announces_change(later.text) or is_negative(later.text)):
+    denies = is_near and is_negative(later.text) and _shares_a_word(earlier, later)
+    if is_near and not (denies or _announces_change(later.text)):
         return False
     # Another order is another matter, but a new phone number is a change.
     return not names_another(later.text, codes) or _announces_change(later.text)

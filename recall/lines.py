@@ -5,7 +5,7 @@ or a section, and there is no closing tag for them to forge.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from json.encoder import encode_basestring
@@ -30,7 +30,6 @@ LINE_TOKENS = 400
 # How likely later words must be to be on a line's matter, for them to come with it. A line that the
 # bot is likely to act on takes them on a slighter chance.
 LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.08
-SURELY = 0.7  # For a line to leave its own heading, so as to stand before them.
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 _tokens_in = BriefCache(count_tokens)  # Much the same lines are weighed at every turn of a chat.
 
@@ -57,10 +56,6 @@ class Line:
     later: Mapping[str, float] = field(default_factory=dict)  # Messages that may change it.
 
     @property
-    def order(self) -> tuple[datetime, tuple[str, int], datetime]:
-        return self.when.replace(microsecond=0), self.place, self.when
-
-    @property
     def speaker(self) -> str:
         return self.role + self.name
 
@@ -77,6 +72,17 @@ class Line:
     @cached_property
     def tokens(self) -> int:
         return _tokens_in(self.words)
+
+
+def in_order(lines: Iterable[Line]) -> list[Line]:
+    """Oldest first. Some clients give whole seconds, so within one a chat keeps its own order."""
+    began: dict[tuple[datetime, str], datetime] = {}
+
+    def order(line: Line) -> tuple[datetime, tuple[str, int]]:
+        second = line.when.replace(microsecond=0)
+        return began.setdefault((second, line.place[0]), line.when), line.place
+
+    return sorted(sorted(lines, key=lambda line: line.when), key=order)
 
 
 def quoted(text: str) -> str:

@@ -1,8 +1,9 @@
 """The notes that a bot is given: lines under headings, each said once, within a budget."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from enum import StrEnum
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from language.words import content_words, has_digit
 from memory.models import Status
 from memory.records import MemoryRecord
 from recall.excerpts import GAP
-from recall.lines import LIKELY, SURELY, Line
+from recall.lines import LIKELY, Line, in_order
 from recall.sequels import CHAINED, Known, likely
 
 PREFACE = (
@@ -143,28 +144,15 @@ class Notes:
         """The lines under each heading, oldest first."""
         parts = {section: list[Any]() for section in Section}
         contested = {memory.id for group in self.conflicts() for memory in group}
-        for section, line in self._placed():
-            is_contested = (
-                contested and isinstance(line, Line) and not contested.isdisjoint(line.states)
-            )
-            parts[Section.CONFLICTS if is_contested else section].append(line)
-        for lines in parts.values():
-            lines.sort(key=lambda line: getattr(line, "order", 0))
-        return parts
-
-    def _placed(self) -> Iterator[tuple[Section, Line | str]]:
-        """Within a day only the order shows what came later, so no line follows its sequel."""
-        told = {
-            (line.message_id, line.when.date()): section
-            for section, line, _, _ in self
-            if isinstance(line, Line)
-        }
         for section, line, _, _ in self:
-            if isinstance(line, Line) and line.later:
-                sequels = ((id, line.when.date()) for id in likely(line.later, SURELY))
-                sections = [section, *(told[each] for each in sequels if each in told)]
-                section = min(sections, key=list(Section).index)
-            yield section, line
+            is_contested = contested and isinstance(line, Line) and contested & {*line.states}
+            parts[Section.CONFLICTS if is_contested else section].append(line)
+        above: dict[tuple[UUID | None, date], list[Line]] = {}
+        for lines in (each for each in parts.values() if each and isinstance(each[0], Line)):
+            lines[:] = in_order([*lines, *_sequels_among(above, lines)])
+            for line in lines:
+                above.setdefault((line.message_id, line.when.date()), []).append(line)
+        return parts
 
     def write(self, sections: Iterable[Section] = Section) -> str:
         parts = self.parts()
@@ -194,6 +182,14 @@ class Notes:
 def lines_in(wanted: Iterable[Wanted]) -> list[tuple[Line, float]]:
     """Each with how likely later words must be to come with it."""
     return [(line, w.least_chance) for w in wanted for line in w.lines if isinstance(line, Line)]
+
+
+def _sequels_among(
+    above: Mapping[tuple[UUID | None, date], list[Line]], lines: Sequence[Line]
+) -> list[Line]:
+    """Within a day only the order shows what came later, so these must be told again."""
+    wanted = ((id, line.when.date()) for line in lines for id in likely(line.later, CHAINED))
+    return list(dict.fromkeys(sequel for each in wanted for sequel in above.get(each, ())))
 
 
 def _without(text: str, told: Sequence[str]) -> str:
@@ -239,7 +235,7 @@ def _rows(lines: list[Any]) -> Iterator[str]:
         return
     year = None
     for day, that_day in groupby(lines, lambda line: line.when.date()):
-        date, year = f"{day:%m-%d} " if day.year == year else f"{day} ", day.year
+        when, year = f"{day:%m-%d} " if day.year == year else f"{day} ", day.year
         runs = groupby(that_day, lambda line: (line.lead, (line.mark or line.days) and line))
         for number, ((lead, _), run) in enumerate(runs):
-            yield ("" if number else date) + lead + "".join(line.words for line in run)
+            yield ("" if number else when) + lead + "".join(line.words for line in run)

@@ -535,3 +535,15 @@ def test_chatter_is_not_taken_back_by_the_next_words(bot, chat):
 
     chances = Entry.objects.get(source="messages", text=idle).followed_by.values()
     assert max(chances, default=0) < LIKELY
+
+
+def test_on_one_day_the_later_words_stand_last_and_each_line_keeps_its_heading(bot, chat):
+    chat("Ship things to my office on King Street.", from_bot("Will do."))
+    chat("I work from home now so use my flat at 4 Elm Road.", from_bot("Updated."))
+    flat = memory_with(bot, "Elm Road")
+    ok(bot.patch(f"memories/{flat['id']}", {"pinned": True}))
+
+    profile = ok(bot.get("profile", user_id="mei"))
+
+    assert "King Street" not in str(profile["standing"])
+    assert "Elm Road" in profile["text"].partition("King Street")[2]
