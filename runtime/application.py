@@ -59,6 +59,7 @@ def warmed_up() -> Application:
     probes.milvus()
     footprint.release_freed_memory()
     gc.freeze()  # What is loaded by now stays, and a full collection of it would stall a request.
+    gc.set_threshold(20_000)  # At the default of 700, each context would be looked over 3 times.
     return Application()
 
 
