@@ -110,14 +110,18 @@ class Server(Granian):  # type: ignore[misc, valid-type]
         self.serve(target_loader=partial(_load, self.address))
 
     def _init_shared_socket(self) -> None:
-        """Granian has no timeout for a client that stops reading, and Linux has. This is how
-        Granian listens on other systems: on one socket, whose options its connections inherit.
+        """None is shared: whichever process woke first would take a whole burst of connections."""
+
+    def _spawn_worker(self, *args: Any, **kwargs: Any) -> Any:
+        """Granian has no timeout for a client that stops reading, and Linux has. So we make each
+        process's socket for it, with an option that its connections inherit.
         """
         self._shd = SocketSpec(self.bind_addr, self.bind_port, self.backlog).build()
         self._sso = socket.socket(fileno=self._shd.get_fd())
         self._sso.setsockopt(
             socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, settings.WEB_TIMEOUT * 1000
         )
+        return super()._spawn_worker(*args, **kwargs)
 
 
 def _load(address: Address, bridge: str) -> Any:

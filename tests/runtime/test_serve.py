@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -213,3 +214,22 @@ def test_ctrl_c_leaves_no_process_and_commands_still_work(server):
     assert "start `jide serve`" in server.run("doctor", check=False).stdout
     assert server.key().startswith("jide_")
     assert not list((server.data_dir / "run").glob("*.pid"))
+
+
+def test_each_web_process_has_its_own_socket_and_gets_a_new_one_if_it_is_killed():
+    def listeners():
+        found = {}
+        for process in psutil.Process(live.pid("web")).children():
+            with suppress(psutil.NoSuchProcess, FileNotFoundError):
+                for each in process.net_connections():
+                    if each.status == psutil.CONN_LISTEN:
+                        found[Path(f"/proc/{process.pid}/fd/{each.fd}").readlink()] = process
+        return found
+
+    with Live(JIDE_WEB_PROCESSES="2") as live:
+        eventually(lambda: len(listeners()) == 2)
+
+        for process in listeners().values():
+            process.kill()
+            eventually(lambda killed=process: len({*listeners().values()} - {killed}) == 2)
+            assert all(request(live.url, "GET", "/healthz")[0] == 200 for _ in range(20))
