@@ -22,6 +22,7 @@ from benchmarks.admin_rows import BIG, fill
 from benchmarks.bench import Bench, timed
 from benchmarks.report import Figure
 from compliance.actions import approve_request, file_request
+from compliance.linking import link_ids
 from compliance.models import Import, LegalHold
 from conversations.models import Session
 from documents.models import Document
@@ -30,11 +31,17 @@ from runtime.evaluation.errors import EvaluationError
 from staff.urls import urlpatterns
 from tenants.audit import OPERATOR
 from tenants.members import add_member, invite, open_invitations
-from tenants.models import ApiKey, EndUser, Membership, Role
+from tenants.models import ApiKey, LinkedId, Membership, Role
 from tenants.operator_keys import create_operator_key
 from tenants.scope import current_tenant, tenant_scope
+from webhooks.models import Webhook
 
-NOT_PAGES = {"switch", "logout", "language", "oidc_start", "oidc_callback"}  # They only lead on.
+# These only lead on, or need a second factor, a provider or a model. None reads customers' rows.
+NOT_TIMED = {
+    *("switch", "logout", "language", "model_test", "model_remove"),
+    *("factor_code", "factor_codes", "factor_remove"),
+    *("oidc_start", "oidc_callback", "oidc_connect", "oidc_disconnect"),
+}
 PUBLIC = {"login", "join"}
 FILTERS = [
     *(f"memories/?{each}" for each in ("type=intent", "status=archived", "status=expired", "p=20")),
@@ -100,13 +107,13 @@ def _time_all(bench: Bench, memories: int) -> dict[str, float]:
 def _routes() -> dict[str, str]:
     routes = urlpatterns[0].url_patterns
     return {
-        route.name: f"/admin/{route.pattern}" for route in routes if route.name not in NOT_PAGES
+        route.name: f"/admin/{route.pattern}" for route in routes if route.name not in NOT_TIMED
     }
 
 
 def _visits(user: User, erased: Model) -> dict[str, Visit]:
     """Each address by its pattern, with the biggest row that it can show."""
-    customer = EndUser.objects.get(external_id=BIG)
+    customer = link_ids("visitor", into=BIG, actor=OPERATOR)
     token = invite(Role.VIEWER, by=user, actor=OPERATOR)
     rows = {
         "customers": customer,
@@ -122,6 +129,8 @@ def _visits(user: User, erased: Model) -> dict[str, Visit]:
         "members": Membership.objects.get(),
         "imports": Import.objects.create(kind="triples", count=1),
         "invitations": open_invitations()[0],
+        "links": LinkedId.objects.get(external_id="visitor"),
+        "webhooks": Webhook.objects.create(url="https://crm.example/hook", events=[]),
         "tenants": current_tenant(),
         "operator-keys": create_operator_key(actor=OPERATOR)[0],
     }
