@@ -120,6 +120,10 @@ class Notes:
         """What it would take to begin a section."""
         return sum(_cost(each) for each in _needs(section, "") if each not in self._seen)
 
+    def recount(self) -> None:
+        """Make the estimate exact. It knows nothing of conflicts' heading, or lines told again."""
+        self.tokens = count_tokens(self.write()) + MESSAGE_OVERHEAD if self.groups else 0
+
     def within(self, budget: int) -> tuple[str, int]:
         """The text and its tokens, less the last groups if the estimate was too low."""
         while (excess := (tokens := count_tokens(text := self.write())) - budget) > 0 and text:

@@ -81,7 +81,7 @@ def pack(summary: Summary, steps: list[Step], material: Material, budget: int) -
     past = int(budget * RECALL_SHARE) + _profile_first(material, budget)
     if (room := budget - tokens_in(steps)) >= 0:
         notes = _first_claims(material, steps, budget, budget)
-        if not summary or notes.add(Section.SUMMARY, [_written(summary)], room):
+        if not summary or _add_summary(notes, summary, room):
             if notes.tokens + past > room:
                 _fill(notes, material, budget, notes.tokens + past, strong_only=True)
             if notes.tokens <= room:
@@ -150,13 +150,19 @@ def _add_condensed(
         for turn in step.turns
         if turn.id not in whole
     ]
+    notes.recount()
     budget = room - notes.tokens - notes.cost_of(Section.SUMMARY) - SLACK
     summary = condense(summary, gap, budget)
     # Quoting adds a few tokens, which only the result can tell.
-    while summary and not notes.add(Section.SUMMARY, [_written(summary)], room):
+    while summary and not _add_summary(notes, summary, room):
         budget -= max(SLACK, count_tokens(_written(summary)) - budget - SLACK)
         summary = condense(summary, (), budget)
     return summary
+
+
+def _add_summary(notes: Notes, summary: Summary, room: int) -> bool:
+    notes.recount()  # The summary is one line, so a token too many would cost all of it.
+    return notes.add(Section.SUMMARY, [_written(summary)], room)
 
 
 def _written(summary: Summary) -> str:

@@ -145,6 +145,19 @@ def test_contradicting_memories_are_listed_newest_first_and_the_bot_is_told_to_a
     assert "Ask the customer" in text_in(reply)
 
 
+def test_a_conflict_in_the_notes_does_not_cost_a_long_conversation_its_summary(bot, say, settle):
+    remember(bot, "Shoe size 38", type="preference")
+    remember(bot, "Shoe size 39", type="preference")
+    orders = [f"Order KX-{4400 + n} should go to locker {n} on the high street." for n in range(40)]
+    say("mei", "chat-1", *orders)
+    settle()
+
+    for budget in range(200, 500, 25):
+        text = text_in(context(bot, "which shoe size?", session_id="chat-1", max_tokens=budget))
+        assert "Ask the customer" in text
+        assert "KX-44" in text.partition("condensed:")[2].partition("These seem")[0]
+
+
 def test_a_memory_is_dated_on_the_speakers_clock(bot, say, settle):
     when = datetime.fromisoformat("2026-05-02T00:30:00+08:00")
     say("mei", "chat-1", {"role": "user", "content": "我对花生过敏。", "created_at": when})
