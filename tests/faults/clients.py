@@ -72,7 +72,8 @@ class Client:
         question = {"user_id": user, "query": f"Do I own {' '.join(kept[-1:])}?"}
         found = markers(self.call("search", question | {"limit": 20}))
         recalled = markers(self.call("context", question | {"session_id": "later"}))
-        assert found | recalled <= set(kept), "An erased message, or someone else's, was returned."
+        strays = (found | recalled) - set(kept)
+        assert not strays, f"{user} was told {strays}. Of those, {strays & self.erased} are erased."
         assert set(kept[-1:]) <= found, "The latest message was not found."
         self.reads += 1
 
@@ -83,6 +84,7 @@ class Client:
     def link_while_erasing(self, visitor):
         """Both at once. Returns the route of the request."""
         account = self.accounts[visitor]
+        self.write(account)  # Or an erasure of it that is still under way would answer the request.
         route = self._file_request(account)
         with ThreadPoolExecutor(1) as pool:
             erasure = pool.submit(self.call, f"{route}/approve", {}, key=self.officer)
