@@ -182,15 +182,17 @@ def test_every_erasure_has_its_receipt_and_its_line_in_the_ledger(aftermath):
 
 def test_milvus_holds_each_tenants_entries_and_nothing_else(aftermath):
     milvus = MilvusClient(aftermath.live.milvus)
-    stored = [
+    stored = Counter(
         (name.split("_")[1], row["id"])
         for name in milvus.list_collections()
         for row in milvus.query(name, "id >= 0", output_fields=["id"])
-    ]
+    )
     milvus.close()
 
-    entries = aftermath.sql("SELECT tenant_id, id FROM search_entry")
-    assert sorted(stored) == sorted((tenant.hex, id) for tenant, id in entries)
+    rows = aftermath.sql("SELECT tenant_id, id FROM search_entry")
+    entries = Counter((tenant.hex, id) for tenant, id in rows)
+    missing, extra = entries - stored, stored - entries
+    assert (missing, extra) == ({}, {})
 
 
 def test_no_work_is_left_or_has_failed_and_search_is_whole(aftermath):

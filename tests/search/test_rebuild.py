@@ -26,6 +26,7 @@ from tests.support.vectors import (
     killed,
     lines,
     live,
+    out_of_room,
     remove,
     store,
 )
@@ -215,6 +216,17 @@ def test_rows_lost_in_a_crash_are_restored_at_the_restart(mei, lite, ids, settin
     settle()
 
     assert finds_itself(mei, "unflushed")
+
+
+def test_a_flush_that_finds_no_room_loses_no_row(mei, lite, ids, settle):
+    unflushed = store(mei, "unflushed")
+    writer.take_turn()
+
+    with pytest.raises(VectorsUnavailable), out_of_room(lite):
+        writer.tidy()
+    settle()
+
+    assert found(mei).keys() == {*ids, *unflushed}
 
 
 def delete_everything(folder):

@@ -10,7 +10,7 @@ from search.milvus import VectorsUnavailable
 from search.models import Entry, OutboxRow
 from search.vectors import rebuild, writer
 from search.vectors.removal import erase_vectors, purge_deleted
-from tests.support.vectors import customer, found, killed, lines, live, remove, store
+from tests.support.vectors import customer, found, killed, lines, live, out_of_room, remove, store
 
 pytest_plugins = ["tests.support.vectors"]
 pytestmark = pytest.mark.usefixtures("embedders_by_name")
@@ -60,6 +60,23 @@ def test_erasure_counts_the_persons_vectors_and_leaves_their_neighbours(
     assert found(neighbour) == pytest.approx(before, abs=1e-6)
     assert len(old.embedded) == embedded
     assert erase_vectors(mei.id).removed == 0
+
+
+def test_an_erasure_that_finds_no_room_leaves_nothing_once_it_is_repeated(
+    mei, neighbour, lite, files_with, settle, monkeypatch
+):
+    store(mei, "erased")
+    kept = store(neighbour, "kept")
+    settle()
+    drop_partition = milvus.drop_partition
+
+    with monkeypatch.context() as patch, pytest.raises(VectorsUnavailable):
+        patch.setattr(milvus, "drop_partition", out_of_room(lite)(drop_partition))
+        erase(mei)
+
+    assert erase(mei).remaining == 0
+    assert files_with("erased") == set()
+    assert found(neighbour).keys() == set(kept)
 
 
 def test_erased_vectors_leave_segments_and_the_log_and_stay_away(

@@ -4,8 +4,10 @@ import time
 import uuid
 import zlib
 from contextlib import contextmanager
+from subprocess import TimeoutExpired
 
 import numpy as np
+import psutil
 import pytest
 from django.db import transaction
 from django.utils import timezone
@@ -87,6 +89,25 @@ def killed(lite):
         lite.start()
         lite.wait_until_ready()
         wait_for_milvus()
+
+
+@contextmanager
+def out_of_room(lite):
+    """No file of Lite's can grow. If it ends, it is started again, as the supervisor would."""
+    process = psutil.Process(lite.process.pid)
+    limits = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        try:
+            lite.process.wait(timeout=5)
+        except TimeoutExpired:
+            process.rlimit(psutil.RLIMIT_FSIZE, limits)
+        else:
+            lite.start()
+            lite.wait_until_ready()
+            wait_for_milvus()
 
 
 def wait_for_milvus():
