@@ -1,10 +1,11 @@
 """Bots write, read, link and erase while processes are killed, the model and other clients stall,
-the disk fills, and backups are restored.
+the disk fills, and backups are restored. Each tenant has a webhook, and one has its own model.
 
 FAULTS and FAULT_SEED set the length of the run and its choices. By default each fault comes once.
 The broker is Redis where that is installed, and otherwise Postgres.
 """
 
+import json
 import os
 import random
 import threading
@@ -20,7 +21,9 @@ from pymilvus import MilvusClient
 
 from tests.faults.clients import Client, markers, owner_of
 from tests.faults.mishaps import Havoc, Model, Redis
-from tests.support.live import Live
+from tests.support.live import Live, eventually, request
+from tests.support.model import KEY
+from tests.support.outbound import OWN_KEY, Receiver, serving
 from tests.support.strain import small_disk
 
 pytestmark = pytest.mark.slow
@@ -38,10 +41,12 @@ MIX = Counter(
     fill_disk=8,
     back_up_and_restore=1,
 )
+TENANTS = ("default", "south")
 FAULTS = int(os.environ.get("FAULTS", 0))
 SEED = int(os.environ.get("FAULT_SEED", 1))
 SETTINGS = {
     "JIDE_LLM_MODEL": "scripted",
+    "JIDE_LLM_API_KEY": KEY,
     "JIDE_LLM_TIMEOUT": "2",
     "JIDE_LLM_RETRY_SECONDS": "0.2",
     "JIDE_EXTRACT_IDLE_SECONDS": "1",
@@ -53,10 +58,11 @@ SETTINGS = {
 @pytest.fixture(scope="module")
 def aftermath(tmp_path_factory):
     with ExitStack() as stack:
-        model = stack.enter_context(Model())
-        threading.Thread(target=model.serve_forever, daemon=True).start()
-        stack.callback(model.shutdown)
-        settings, redis = SETTINGS | {"JIDE_LLM_BASE_URL": model.url}, Redis()
+        model = stack.enter_context(serving(Model()))
+        receivers = {tenant: stack.enter_context(serving(Receiver())) for tenant in TENANTS}
+        hosts = ",".join(f"127.0.0.1:{each.server_port}" for each in (model, *receivers.values()))
+        settings = SETTINGS | {"JIDE_LLM_BASE_URL": model.url, "JIDE_ALLOWED_PRIVATE_HOSTS": hosts}
+        redis = Redis()
         if Redis.PROGRAM:
             redis.start()
             stack.callback(redis.kill)
@@ -66,10 +72,13 @@ def aftermath(tmp_path_factory):
         stack.callback(lambda: print(live.log))
         clients = [
             Client(live, tenant, name, keys, SEED)
-            for tenant in ("default", "south")
+            for tenant in TENANTS
             for keys in [[live.key(tenant, role) for role in ("bot", "compliance", "admin")]]
             for name in "ab"
         ]
+        for client in clients[::2]:
+            subscribe(client, receivers[client.tenant])
+        give_own_model(clients[-1], model)
 
         scratch = tmp_path_factory.mktemp("backups")
         havoc = Havoc(live, redis, model, clients, disk, scratch, random.Random(SEED))
@@ -91,9 +100,23 @@ def aftermath(tmp_path_factory):
             live=live,
             faults=faults,
             model=model,
+            receivers=receivers,
             clients=clients,
             sql=stack.enter_context(database).execute,
         )
+
+
+def subscribe(client, receiver):
+    webhook = {"url": receiver.url, "events": ["memory.created", "erasure.completed"]}
+    client.call("webhooks", webhook, key=client.admin)
+
+
+def give_own_model(client, model):
+    """The operator's server, so that both stall together, but under another name and key."""
+    body = json.dumps({"base_url": model.url, "model": "own", "api_key": OWN_KEY})
+    headers = {"Authorization": f"Bearer {client.admin}", "Content_Type": "application/json"}
+    status, _, text = request(client.live.url, "PUT", "/api/v1/settings/model", body, **headers)
+    assert status == 200, text
 
 
 def wreak_havoc(havoc):
@@ -209,10 +232,37 @@ def test_no_prompt_mixed_two_customers_and_no_log_quotes_one(aftermath):
         for visitor, account in client.accounts.items()
     }
     shown = [
-        {customer.get(owner, owner) for owner in map(owner_of, markers(request.text))}
-        for request in aftermath.model.requests
+        {customer.get(owner, owner) for owner in map(owner_of, markers(call.text))}
+        for call in aftermath.model.requests
     ]
 
     assert max(map(len, shown)) == 1
     assert markers(aftermath.live.log) == set()
     assert aftermath.model.faults == []
+
+
+def test_each_tenants_words_went_only_to_its_model_under_its_key(aftermath):
+    sent = {
+        (marker.partition("_")[0], call.body["model"], call.headers["authorization"])
+        for call in aftermath.model.requests
+        for marker in markers(call.text)
+    }
+
+    assert sent == {("default", "scripted", f"Bearer {KEY}"), ("south", "own", f"Bearer {OWN_KEY}")}
+
+
+def test_each_webhook_heard_of_its_tenants_erasures_and_of_no_words(aftermath):
+    tenant_ids = dict(aftermath.sql("SELECT name, id::text FROM tenants_tenant").fetchall())
+
+    for tenant, receiver in aftermath.receivers.items():
+        clients = [each for each in aftermath.clients if each.tenant == tenant]
+        filed = {route.partition("/")[2] for client in clients for route in client.requests}
+
+        eventually(lambda filed=filed, receiver=receiver: filed <= ids_heard(receiver, "id"))
+        assert ids_heard(receiver, "tenant_id") == {tenant_ids[tenant]}
+        assert markers(receiver.received) == set()
+
+
+def ids_heard(receiver, field):
+    """Unverified, since the library refuses a signature after five minutes."""
+    return {json.loads(each.body)["data"][field] for each in receiver.received[:] if each.body}
