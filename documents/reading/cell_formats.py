@@ -1,7 +1,7 @@
 """A cell's value in words and figures, with the unit and the decimals that its format shows."""
 
 import re
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
@@ -15,6 +15,7 @@ _PART = re.compile(
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]'
     r"|(?P<figures>General|[#0?][#0?,]*(?:\.[#0?]+)?)|(?P<sign>.)"
 )
+_CONDITION = re.compile(r"\[[<>=]")
 
 
 def shown(value: Any, format: str) -> str | None:
@@ -27,7 +28,12 @@ def shown(value: Any, format: str) -> str | None:
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number(value, format)
+            return _word(value, format) or _number(value, format)
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
+            return "-" * (value.days < 0) + f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case date() if _signs(format.lower()) & {*"ymdh"} == {*"ym"}:
+            return f"{value:%Y-%m}"
         case datetime() if value.time() == time():
             return str(value.date())
         case datetime() | time():
@@ -42,13 +48,29 @@ def _run(run: Any) -> str:
     return shift(str(run)) if shift else str(run)
 
 
+def _signs(format: str) -> set[str]:
+    return {part["sign"] for part in _PART.finditer(format)}
+
+
+def _word(value: float, format: str) -> str:
+    """What a format such as 0;-0;"Free" shows in place of the number, if anything."""
+    sections = format.split(";")
+    place = 0 if value > 0 else 1 if value < 0 else 2
+    if place >= len(sections) or _CONDITION.search(format):
+        return ""
+    parts = list(_PART.finditer(sections[place]))
+    word = "".join(part["quoted"] or part["escaped"] or "" for part in parts).strip()
+    is_number = any(part["figures"] or part["sign"] == "@" for part in parts)
+    return word if not is_number and any(map(str.isalpha, word)) else ""
+
+
 def _number(value: float, format: str) -> str:
     parts = list(_PART.finditer(format.split(";")[0]))
     signs = {part["sign"] for part in parts}
     figures = [part["figures"] for part in parts if part["figures"]]
     number = Decimal(f"{value:.15g}")  # A spreadsheet keeps fifteen digits.
     # Fractions, exponents, conditions and scaled thousands are left as plain numbers.
-    if len(figures) != 1 or figures[0].endswith(",") or re.search(r"\[[<>=]", format):
+    if len(figures) != 1 or figures[0].endswith(",") or _CONDITION.search(format):
         return f"{number:f}"
     number = abs(number * 100 if "%" in signs else number).normalize()
     texts = (

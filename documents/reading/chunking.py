@@ -28,7 +28,10 @@ _LONGEST = 1000
 _SENTENCE = re.compile(rf"(?:(?![.!?] +[^a-z\d])[^\n。！？]){{1,{_LONGEST}}}[A-Za-z\d]{{0,40}}")
 # A Markdown table: its header, the line of dashes, and its rows.
 _ROW = r"(?=[^\n|]*+\|).*+(?:\n|\Z)"
-_TABLE = re.compile(rf"^(?P<head>{_ROW}(?=[ :|]*+-)(?=[ :-]*+\|)[-:| ]++\n)(?:{_ROW})++", re.M)
+_DASHES = r"[> ]*+(?=[ :|]*+-)(?=[ :-]*+\|)[-:| ]++\n"
+_TABLE = re.compile(rf"^(?P<head>{_ROW}{_DASHES})(?:{_ROW})++", re.M)
+# In a quotation or a list, a mark or a number stands before a row's first border.
+_ROW_START = re.compile(r"^(?:\||(?:[ >:*+-]|\w{1,9}[.)] )++\|(?=.*\|$))")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 Span = tuple[int, int]
@@ -77,7 +80,7 @@ def row_texts(headings: Sequence[str], values: Sequence[str]) -> Iterator[str]:
 
 
 def _cells(row: str) -> list[str]:
-    cells = _CELL_BORDER.split(row.strip().removeprefix("|"))
+    cells = _CELL_BORDER.split(_ROW_START.sub("", row.strip()))
     return [cell.strip().replace(r"\|", "|") for cell in cells]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from documents.reading.chunking import row_texts
 from documents.reading.limits import (
@@ -131,7 +131,7 @@ def _sections(sheet: str, grid: Grid) -> Iterator[Section]:
     if not is_title:
         yield Section(names, above)
     if _has_header(grid[top : top + 2]):
-        _, headings, rows = table_of(grid[top:])
+        _, headings, rows = table_of([_spread(*grid[top : top + 2]), *grid[top + 1 :]])
     else:
         rows = [[cell.text for cell in row] for row in grid[top:]]
         headings = [""] * max(map(len, rows), default=0)
@@ -139,6 +139,17 @@ def _sections(sheet: str, grid: Grid) -> Iterator[Section]:
     for row in rows:
         if row != headings:  # Exports repeat the header on each page.
             yield from (Section(names, text, whole=True) for text in row_texts(headings, row))
+
+
+def _spread(header: list[Cell], below: list[Cell]) -> list[Cell]:
+    """CSV saves a merged heading in its first cell. The row below names its parts, and no more."""
+    spread = list(header)
+    for place in range(1, min(len(header), len(below))):
+        if below[place].text and not header[place].text:
+            spread[place] = spread[place - 1]
+    wide = {cell for cell, following in pairwise(spread) if cell is following and cell.text}
+    fits = all(bool(part.text) == (cell in wide) for cell, part in zip(spread, below, strict=False))
+    return spread if fits and any(cell.text and cell not in wide for cell in header) else header
 
 
 def _has_header(rows: Grid) -> bool:

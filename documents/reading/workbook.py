@@ -14,6 +14,7 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EmptyCell
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.escape import unescape
 
 from documents.reading.cell_formats import shown
@@ -37,6 +38,14 @@ _NOT_READ = {
 }
 # An id's format, such as 000000 or "C"0000. LibreOffice puts the language before it.
 _PADDED = re.compile(r'(?:\[[^]]*]|"[^"]*"|\\.)*00+')
+
+# Chinese Excel names these formats by number alone. openpyxl lacks them, and would give 45366.
+BUILTIN_FORMATS.update(
+    dict.fromkeys((27, 36, 50, 52, 57), 'yyyy"年"m"月"')
+    | dict.fromkeys((28, 29, 51, 53, 54, 58), 'm"月"d"日"')
+    | dict.fromkeys((30, 31), 'yyyy"年"m"月"d"日"')
+    | dict.fromkeys((32, 33, 34, 35, 55, 56), "h:mm:ss")
+)
 
 
 class Workbook:

@@ -21,7 +21,7 @@ EXACT_BELOW = 10**15  # A spreadsheet keeps fifteen digits of a number.
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
 _REFORMATTED = re.compile(r"\d+[.,]0+|\d{1,3}([,\xa0\u202f]\d{3})+")
 _FAILED = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|#{3,})")
-_NO_VALUE = {"NULL", "N/A", "NaN", "\\N"}
+_NO_VALUE = {"NULL", "null", "N/A", "n/a", "NaN", "\\N"}  # Not "nan", which is also a name.
 _PERCENTAGE = re.compile(r"(\d+(?:\.\d+)?) ?%")
 
 

@@ -36,6 +36,16 @@ def test_a_table_with_careless_markup_loses_nothing():
     assert "Ask us" in text
 
 
+@pytest.mark.parametrize("around", ["<blockquote>", "<ol><li>", "<ul><li>", "<dl><dd>"])
+def test_a_table_in_a_quotation_or_a_list_has_its_headings_in_every_chunk(around):
+    rows = "".join(f"<tr><td>Kettle {n}<td>{n} days" for n in range(150))
+    long = f"<tr><td>Tea<td>{'Keep it sealed. ' * 150}"
+    chunks = [p.content for p in read(f"{around}<table><tr><td>Item<td>Terms{rows}{long}", "html")]
+
+    assert len(chunks) > 3
+    assert all("| Item | Terms |" in c or c.startswith("Item: Tea\nTerms: Keep") for c in chunks)
+
+
 def test_a_heading_in_a_numbered_list_has_its_number():
     [passage] = read("<ol start=2><li><h1>Returns</h1></li></ol><p>Free.", "html")
 

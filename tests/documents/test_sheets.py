@@ -1,5 +1,5 @@
 import io
-from datetime import date
+from datetime import date, timedelta
 
 import openpyxl
 import pytest
@@ -54,6 +54,15 @@ def test_a_list_with_no_header_loses_no_row():
 )
 def test_the_header_is_found_with_a_cell_blank_or_a_note_above_it(text, first):
     assert contents(text, "csv")[0] == first
+
+
+def test_a_heading_that_was_merged_before_it_was_saved_as_csv_covers_its_columns():
+    text = "类别,商品,期限,,备注\n,,退货,换货,\n家电,水壶,7天,15天,\n家电,风扇,,30天,未拆封"
+
+    assert contents(text, "csv") == [
+        "类别: 家电\n商品: 水壶\n期限 / 退货: 7天\n期限 / 换货: 15天",
+        "类别: 家电\n商品: 风扇\n期限 / 换货: 30天\n备注: 未拆封",
+    ]
 
 
 def test_a_long_answer_has_its_question_in_every_chunk():
@@ -112,6 +121,18 @@ def test_every_visible_sheet_is_read_and_what_is_hidden_or_failed_is_named():
     assert list(left_out) == ["hidden_text", "comments", "failed_formulas"]
 
 
+@pytest.mark.parametrize(
+    ("number", "value", "expected"),
+    [(31, 45366, "2024-03-15"), (57, 45352, "2024-03"), (32, 0.375, "09:00")],
+)
+def test_the_dates_and_times_of_chinese_excel_are_not_read_as_numbers(number, value, expected):
+    book, sheet = workbook(["活动", "开始"], ["春季促销", value])
+    sheet["B2"].number_format = "0.00"
+    sheet["B2"]._style.numFmtId = number
+
+    assert contents(saved(book), "xlsx") == [f"活动: 春季促销\n开始: {expected}"]
+
+
 def test_a_wide_sheet_is_read_to_its_last_column():
     [text] = contents(xlsx([[f"C{n}" for n in range(80)], range(80)]), "xlsx")
 
@@ -131,6 +152,14 @@ def test_a_wide_sheet_is_read_to_its_last_column():
         (13800138000, "@", "13800138000"),
         (CellRichText("9 m", TextBlock(InlineFont(vertAlign="superscript"), "2")), "@", "9 m²"),
         (date(2026, 3, 1), "m/d/yy", "2026-03-01"),
+        (date(2026, 3, 1), 'yyyy"年"m"月"', "2026-03"),
+        (date(2026, 3, 1), "MMM\\-YY", "2026-03"),
+        (timedelta(hours=48, minutes=5), "[h]:mm", "48:05:00"),
+        (0, '0.00;-0.00;"免费"', "免费"),
+        (8, '0.00;-0.00;"免费"', "8.00"),
+        (1, '"Yes";;"No"', "Yes"),
+        (0, '0" days";-0" days";0" days"', "0 days"),
+        (0, '0;-0;"-"', "0"),
     ],
 )
 def test_a_value_has_the_unit_and_decimals_that_the_sheet_shows(value, format, expected):

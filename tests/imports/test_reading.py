@@ -173,7 +173,9 @@ def test_the_order_of_day_and_month_is_the_persons_choice():
     assert "order" in only_fault(text.replace("/02/", "/13/"), date_order="dmy").message
 
 
-@pytest.mark.parametrize("id", ["1.2E+17", "1,23457E+11", "1001.0", "1,001", "NULL", "#N/A"])
+@pytest.mark.parametrize(
+    "id", ["1.2E+17", "1,23457E+11", "1001.0", "1,001", "NULL", "null", "n/a", "#N/A"]
+)
 def test_an_id_that_a_program_has_changed_is_an_error(id):
     assert only_fault(f"user_id;content\n{id};Tea")[:3] == (2, "user_id", id)
 
@@ -285,6 +287,16 @@ def test_an_id_has_the_zeros_and_letters_that_its_format_shows(format, id):
 @pytest.mark.parametrize("id", [110101199003071234, 1.5, datetime.fromisoformat("2024-01-02")])
 def test_an_id_that_a_workbook_cannot_have_kept_is_an_error(id):
     assert "Format the column as text" in only_fault(workbook(HEADER, [id, "Tea"])).message
+
+
+def test_a_date_in_a_format_of_chinese_excel_is_a_date():
+    def style(sheet):
+        sheet["C2"].number_format = "0.00"
+        sheet["C2"]._style.numFmtId = 31
+
+    row = only_row(workbook(HEADER, ["mei", "喜欢绿茶", 45366], change=style))
+
+    assert str(row.said_at.date()) == "2024-03-15"
 
 
 def test_a_formula_gives_its_result_and_one_with_none_is_an_error():
