@@ -89,6 +89,12 @@ def quoted(text: str) -> str:
     return encode_basestring(" ".join(clip(text, LINE_TOKENS).split()))
 
 
+def quoted_rows(text: str) -> str:
+    """With its line breaks as escapes, since a table or a list depends on them."""
+    rows = (" ".join(row.split()) for row in text.splitlines())
+    return encode_basestring("\n".join(filter(None, rows)))
+
+
 def line_of_memory(memory: MemoryRecord, excerpt: str = "") -> Line:
     origin = memory.origin or {}
     source = memory.sources[0] if memory.sources else {"quote": "", "session_id": "", "id": ""}

@@ -10,7 +10,7 @@ from recall.context.packing import PROFILE_SHARE, Material
 from recall.context.request import ContextRequest
 from recall.context.searching import Searched
 from recall.context.timeline import timeline, worth_reading
-from recall.lines import line_of_memory, quoted
+from recall.lines import line_of_memory, quoted, quoted_rows
 from recall.notes import Section, Wanted, lines_in
 from recall.profile import read_profile
 from recall.results import Result, load
@@ -86,6 +86,6 @@ def _passages(results: Sequence[Result], *, always: bool) -> Iterator[Wanted]:
         chunk = result.item
         place = chunk["section"] or (chunk["page"] and f"page {chunk['page']}")
         name = quoted(" > ".join(filter(None, (chunk["title"], place))))
-        line = f"{name} (version {chunk['version']}): {quoted(chunk['content'])}"
+        line = f"{name} (version {chunk['version']}): {quoted_rows(chunk['content'])}"
         value = PASSAGE * (result.hit.score / results[0].hit.score) ** 2
         yield Wanted(Section.DOCUMENTS, [line], result, value)

@@ -1,6 +1,5 @@
 """Fitting a context's parts into its budget, in the order of their claim on it."""
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from conversations.summary.without_model import condense
 from conversations.turns import MESSAGE_OVERHEAD, Body, tokens_of
 from language.tokens import count_tokens
 from recall.context.verbatim import Step, latest_steps, tokens_in
+from recall.lines import quoted_rows
 from recall.notes import DATE_TOKENS, PROFILE, Notes, Section, Wanted, lines_in
 from recall.sequels import Known
 
@@ -167,8 +167,7 @@ def _add_summary(notes: Notes, summary: Summary, room: int) -> bool:
 
 def _written(summary: Summary) -> str:
     # One string costs fewer tokens than a quoted line each, and the summary lives on its budget.
-    lines = (" ".join(line.split()) for line in summary.render().splitlines())
-    return json.dumps("\n".join(lines), ensure_ascii=False)
+    return quoted_rows(summary.render())
 
 
 def _finish(

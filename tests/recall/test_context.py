@@ -326,3 +326,13 @@ def test_documents_come_only_when_asked_for_and_apart_from_the_customers_words(a
     reply = context(admin, "can I return my kettle?", sources=["memories", "documents"])
     assert '(not the customer\'s words):\n"Returns" (version 1)' in text_in(reply)
     assert reply["documents"][0]["title"] == "Returns"
+
+
+def test_a_documents_table_keeps_its_rows_within_one_line(admin, settle):
+    table = "| Goods | Days | Fee |\n|---|---|---|\n| Kettles | 30 | |\n| | 15 | £5 |"
+    ok(admin.post("documents", {"external_id": "returns", "title": "Returns", "text": table}), 201)
+    settle()
+
+    reply = context(admin, "can I return my kettle?", sources=["documents"])
+
+    assert text_in(reply).splitlines()[-1].endswith(r'| Kettles | 30 | |\n| | 15 | £5 |"')
