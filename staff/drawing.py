@@ -7,7 +7,8 @@ import numpy as np
 
 from memory.models import Triple
 
-WIDTH, HEIGHT, MARGIN = 760, 400, (80, 35)
+WIDTH, HEIGHT = 760, 400
+MARGIN = 135, 35  # At each side, room for half of the longest name: 20 Chinese characters.
 ROUNDS = 150
 
 

@@ -5,11 +5,12 @@ cannot drift from what recall really does.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -37,6 +38,7 @@ _RETIRED = {
     Status.ARCHIVED: _("It is archived."),
     Status.COMPLETED: _("The task is done."),
 }
+_STILL_QUOTED = _("The bot still gets these words, as part of a conversation.")
 
 
 class Item(NamedTuple):
@@ -95,17 +97,22 @@ def left_out(asked: ContextRequest, context: Context, turns: list[Line]) -> Iter
             told |= ids
 
 
-def not_searched(customer: EndUser | None, question: str) -> list[tuple[Memory, StrOrPromise]]:
+def not_searched(
+    customer: EndUser | None, question: str, told: Iterable[object]
+) -> list[tuple[Memory, StrOrPromise]]:
     """The customer's memories that share words with the question, but are kept from search."""
     if customer is None or customer.on_hold:
         return []
     reader, words = Reader(customer.id), stems_of(question)
+    quoted = [line.text for line in told if isinstance(line, Line) and line.message_id]
     found: list[tuple[Memory, StrOrPromise]] = []
     for memory in customer.memories.order_by("-last_said_at")[:LATEST_MEMORIES]:
         why = _RETIRED.get(Status(memory.current_status))
         if not why and not reader.may_tell(memory):
             why = _("It is on the list of what never to remember.")
         if why and words & stems_of(f"{memory.subject} {memory.content}"):
+            if any(memory.content in text for text in quoted):
+                why = format_lazy("{} {}", why, _STILL_QUOTED)
             found.append((memory, why))
     return found[:UNSEARCHED]
 

@@ -174,5 +174,5 @@ WORDS = ACTIONS | {
 # The theme has no translations. Naming its strings here puts them in our catalogue.
 THEME = [
     *(_("Select action"), _("Select record"), _("Select all rows"), _("Run")),
-    *(_("Light"), _("Dark")),
+    *(_("Select action to run"), _("Light"), _("Dark")),
 ]

@@ -11,8 +11,10 @@ from staff.access import ADMINS, MEMBERS
 from staff.lists import CustomerFilters, ListAdmin, listing
 from staff.pages import FormPage, url_of
 from staff.site import site
+from staff.templatetags.cells import to_the_minute
 
 BOTH = "both"
+ORDER = (_("Said earlier"), _("Said later"))
 
 
 @listing(Conflict, "conflicts/", MEMBERS)
@@ -40,12 +42,16 @@ class SettleForm(forms.Form):
 class Settle(FormPage):
     model, form_class = Conflict, SettleForm
     title = _("Settle a conflict")
+    lead = Conflicts.lead
     audited_as = "conflict.viewed"
 
     def get_form(self, form_class: Any = None) -> SettleForm:
         form = super().get_form(form_class)
-        self.rivals = {str(memory.id): memory for memory in (self.row.first, self.row.second)}
-        choices = [(id, memory.content) for id, memory in self.rivals.items()]
+        self.rivals = {str(memory.id): memory for memory in self.row.in_order()}
+        choices = [
+            (id, f"{memory.content} ({said} · {to_the_minute(memory.last_said_at)})")
+            for said, (id, memory) in zip(ORDER, self.rivals.items(), strict=True)
+        ]
         form.fields["keep"].choices = [*choices, (BOTH, _("Both are true"))]
         return form
 

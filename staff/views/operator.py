@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import OPERATORS
@@ -22,12 +23,13 @@ from tenants.scope import tenant_scope
 
 
 class InTenant(Page):
-    """Runs in the scope of the tenant in its address, and not in that of the operator's own."""
+    """Runs in the scope and time zone of the tenant in its address, not the operator's own."""
 
     model: Any = Tenant
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        with tenant_scope(Tenant.objects.get(id=kwargs["id"])):
+        tenant = Tenant.objects.get(id=kwargs["id"])
+        with tenant_scope(tenant), timezone.override(tenant.zone):
             response = super().dispatch(request, *args, **kwargs)
             return response.render() if hasattr(response, "render") else response
 

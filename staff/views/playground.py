@@ -93,7 +93,7 @@ class Playground(Page):
         audit.record("playground.viewed", customer or current_tenant(), actor=self.actor)
         chosen, turns = explaining.chosen(context), explaining.latest_turns(context, session)
         left_out = list(explaining.left_out(asked, context, turns))
-        shown = [item.shown for items in (*chosen.values(), left_out) for item in items]
+        told = [*(item.shown for items in chosen.values() for item in items), *turns]
         return {
             "context": context,
             "shares": bars({in_words(part): n for part, n in context.shares.items() if n}),
@@ -102,7 +102,7 @@ class Playground(Page):
             "session": session,
             "turns": turns,
             "left_out": left_out,
-            "not_searched": explaining.not_searched(customer, given["question"]),
-            "sources": sources_of([*shown, *turns]),
+            "not_searched": explaining.not_searched(customer, given["question"], told),
+            "sources": sources_of([*told, *(item.shown for item in left_out)]),
             "sent": [(message, text_of(message)) for message in context.messages],
         }

@@ -5,19 +5,27 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from staff.access import OPERATORS, choose_tenant
-from staff.columns import time_column
+from staff.columns import column
 from staff.lists import ListAdmin, listing
-from staff.pages import Button, FormPage, Page, url_of
+from staff.pages import Button, FormPage, url_of
 from staff.site import site
+from staff.templatetags.cells import when
 from staff.views.members import Invite
+from staff.views.operator import InTenant
 from staff.views.settings import TenantForm
 from tenants.actions import create_tenant
 from tenants.members import add_member
 from tenants.models import Membership, Role, Tenant
 from tenants.scope import tenant_scope
+
+
+def _created(tenant: Tenant) -> str:
+    with timezone.override(tenant.zone):  # The column beside it names this zone.
+        return when(tenant.created_at)
 
 
 @listing(Tenant, "tenants/", OPERATORS)
@@ -28,7 +36,7 @@ class Tenants(ListAdmin):
     list_display = [
         "name",
         "time_zone",
-        time_column(_("created"), "created_at"),
+        column(_("created"), _created),
     ]
 
 
@@ -46,9 +54,8 @@ class MakeTenant(FormPage):
 
 
 @site.page("tenants/<uuid:id>/", "tenants_tenant_change", OPERATORS)
-class TenantPage(Page):
+class TenantPage(InTenant):
     template_name = "staff/tenant.html"
-    model = Tenant
 
     def heading(self) -> str:
         return self.row.name
@@ -65,8 +72,7 @@ class TenantPage(Page):
         return [Button(_("Join as its admin"), "tenants_tenant_join", self.row.id), *buttons]
 
     def details(self) -> dict[str, Any]:
-        with tenant_scope(self.row):
-            return {"members": Membership.objects.select_related("user").order_by("created_at")}
+        return {"members": Membership.objects.select_related("user").order_by("created_at")}
 
 
 @site.page("tenants/<uuid:id>/invite/", "tenants_tenant_invite", OPERATORS)

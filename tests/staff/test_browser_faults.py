@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from compliance.actions import approve_request, file_request
 from compliance.models import LegalHold
 from documents.models import Document
+from memory.graph.actions import add_triple
+from staff import drawing
 from staff.pages import url_of
 from tenants import members
 from tenants.audit import OPERATOR
@@ -138,6 +140,7 @@ def test_a_long_webhook_squeezes_no_link_and_a_phone_shows_a_whole_key(browse, s
     page.goto("/admin/webhooks/")
     lines = "links => links.map((each) => each.getClientRects().length)"
     assert page.locator("#result_list a").evaluate_all(lines) == [1, 1]
+    assert page.locator("#result_list .words").bounding_box()["width"] > 250
 
     page.set_viewport_size(PHONE)
     page.goto("/admin/keys/add/")
@@ -145,3 +148,12 @@ def test_a_long_webhook_squeezes_no_link_and_a_phone_shows_a_whole_key(browse, s
     press(page, "Create a key")
     fits = "box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight"
     assert page.locator("#secret").evaluate(fits)
+
+
+def test_a_long_chinese_name_at_the_edge_of_the_drawing_is_not_cut_off(browse, sign_in, mei):
+    add_triple(mei, "苏州" * 10, "属于", "医院" * 15, actor=OPERATOR)
+    page = browse(sign_in().user)
+    page.goto(url_of(mei))
+    ends = "all => all.map((each) => each.getBBox()).flatMap((box) => [box.x, box.x + box.width])"
+    found = page.locator(".graph text").evaluate_all(ends)
+    assert min(found) >= 0 and max(found) <= drawing.WIDTH

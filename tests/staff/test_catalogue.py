@@ -17,6 +17,7 @@ from staff.management.commands.update_catalogue import CHECKOUT, LOCALE
 from staff.reasons import in_translation
 from staff.refusals import REWORDED
 from staff.wording import ACTIONS
+from tests.staff.test_pages import remember
 
 CATALOGUE = "zh_Hans/LC_MESSAGES/django"
 APPS = [path.parent for path in CHECKOUT.glob("*/__init__.py") if path.parent.name != "tests"]
@@ -111,3 +112,13 @@ def test_a_document_over_a_limit_is_refused_in_chinese(sign_in, monkeypatch):
 
 def test_no_string_is_translated_inside_an_f_string_where_gettext_would_miss_it():
     assert not re.findall(r"\{_\(.*", source())
+
+
+def test_no_sentence_calls_jide_by_its_chinese_name_which_reads_as_remember_to():
+    assert not [said for said in compiled(LOCALE).values() if "记得" in said]
+
+
+def test_the_themes_label_for_a_screen_reader_is_in_chinese(sign_in):
+    remember("Likes tea")
+    page = sign_in().get("/admin/memories/", headers={"Accept-Language": "zh-CN"})
+    assert 'aria-label="选择要执行的操作"' in page.text

@@ -1,8 +1,10 @@
+from datetime import UTC, datetime
+
 from django.utils import timezone
 
 from conversations.models import ModelUsage
 from staff.pages import url_of
-from tenants.models import ApiKey, AuditEvent, OperatorKey, Role, Tenant
+from tenants.models import ApiKey, AuditEvent, Membership, OperatorKey, Role, Tenant
 from tenants.scope import tenant_scope
 from tests.staff.forms import said
 from tests.staff.test_forms import NOTHING
@@ -54,3 +56,15 @@ def test_usage_is_shown_by_month_to_the_tenant_and_to_the_operator(sign_in, tena
         assert "12,345" in browser.get(page).text
         assert "12,345" not in browser.get(page, {"ago": 1}).text
     assert "12,345" not in operator.get("/admin/usage/", {"ago": 0}).text
+
+
+def test_the_operator_reads_a_tenants_times_in_that_tenants_zone(sign_in, bot, tenant):
+    sign_in()
+    moment = datetime(2025, 3, 4, 17, 2, tzinfo=UTC)
+    Tenant.objects.filter(id=tenant.id).update(time_zone="Asia/Shanghai", created_at=moment)
+    for model in (ApiKey, Membership):
+        model.objects.update(created_at=moment)
+    operator = sign_in(None, operator=True)
+
+    for page in (url_of(Tenant), url_of(tenant), url_of(tenant, "keys")):
+        assert "2025-03-05 01:02" in operator.get(page).text, page

@@ -13,7 +13,7 @@ from compliance.models import DeletionRequest, Stage
 from conversations.models import FailedBatch
 from documents.models import Document
 from memory.graph.actions import add_triple
-from memory.models import Alias, Memory, Status, Triple
+from memory.models import Alias, Conflict, Memory, Status, Triple
 from memory.writing import write_memory
 from staff import drawing
 from staff.differences import difference
@@ -273,3 +273,18 @@ def test_the_dashboard_shows_no_more_memories_used_than_recalled(sign_in):
     remember("Likes tea")
     Memory.objects.update(times_recalled=1, times_used=3)
     assert "Recalled 3, used 3" in sign_in().get("/admin/").text
+
+
+def test_the_form_that_settles_a_conflict_says_which_memory_came_later(sign_in, mei):
+    first, second = sorted((remember("Likes tea"), remember("Owns a van")), key=lambda m: m.id)
+    conflict = Conflict.objects.create(end_user=mei, first=first, second=second)
+    for earlier, later in (first, second), (second, first):
+        for day, memory in enumerate((earlier, later), 1):
+            said_at = datetime(2025, 3, day, tzinfo=UTC)
+            Memory.objects.filter(id=memory.id).update(valid_from=said_at, last_said_at=said_at)
+
+        form = sign_in().get(url_of(conflict, "settle")).context["form"]
+        assert form.fields["keep"].choices[:2] == [
+            (str(earlier.id), f"{earlier.content} (Said earlier · 2025-03-01 00:00)"),
+            (str(later.id), f"{later.content} (Said later · 2025-03-02 00:00)"),
+        ]

@@ -1,6 +1,7 @@
 """The playground says why a bot was told what it was."""
 
 import pytest
+from django.utils import timezone
 
 from conversations.models import Session
 from documents.actions import put_document
@@ -115,3 +116,17 @@ def test_the_question_is_in_no_address_and_opens_in_no_other_tenant(ask, sign_in
     assert "KX-4471" in page.text and "KX-4471" not in address
     assert "KX-4471" not in sign_in(Role.VIEWER, other_tenant).get(address).text
     assert sign_in().get("/admin/playground/", {"sealed": "坏"}).status_code == 200
+
+
+def test_it_says_when_a_memory_is_left_out_but_its_words_are_told(ask, say, mei):
+    [message] = say("mei", "chat-1", "I want to buy a fridge")
+    draft = Draft("I want to buy a fridge", citations={message.id: "I want to buy a fridge"})
+    remember_draft(mei, draft, actor=OPERATOR)
+    remember("Owns an old fridge")
+    Memory.objects.update(expires_at=timezone.now())
+    still_told = "It has expired. The bot still gets these words"
+
+    page = ask("Which fridge should I buy?", conversation="chat-1")
+    assert "I want to buy a fridge" in words_of(page, "chosen")
+    assert f"I want to buy a fridge {still_told}" in words_of(page, "left-out")
+    assert f"Owns an old fridge {still_told}" not in words_of(page, "left-out")
