@@ -1,8 +1,8 @@
 """Guessing which of a customer's later messages take up what they said before.
 
 This is how "We moved to York" comes to be told with "Ship it to Leeds", though only the second is
-like the query. The weights are a logistic regression's, fitted and then tuned on model-written
-changes of mind.
+like the query. The weights are a logistic regression's, fitted on model-written support chats
+and changes of mind.
 """
 
 from collections.abc import Sequence
@@ -18,18 +18,24 @@ from language.folding import fold
 from language.grammar import CHANGE, HESITATION, is_negative, is_question
 from language.keywords import keywords
 from language.references import names_another, references
-from language.words import content_words, has_digit
+from language.tokens import count_tokens
 
-BIAS = -0.7
-MEANING, WITH_REPLY, SHARED_WORDS = 5.0, 11.0, 1.0
-SAME_FIGURE = 1.5  # For a sum or a number that few other exchanges have.
-# Each is for the earlier and for the later message.
-CROWDED = -13.0, -7.0  # Words that are close to much else prove little by closeness.
-IDLE = -4.5, -3.5  # Chatter needs no correction, and makes none.
-ASKS = -1.5, -1.0
-# These are for the later message alone.
-ANNOUNCED, ERRAND, LENGTH = 0.8, -3.5, 1.2
-LONG = 20  # Words. More add nothing.
+BIAS = -1.1
+MEANING, WITH_REPLY, SHARED_WORDS = 4.2, 13.8, 1.1
+# Each weighs a trait of the earlier message, and of the later one.
+TRAITS = {
+    "rival": (-6.5, -5.7),  # How close its closest is. Most take up one thing, if any.
+    "crowd": (-5.7, -4.7),  # Words that are close to much else prove little by closeness.
+    "length": (-1.5, 2.0),
+    "asks": (-1.4, -1.2),
+    "announces": (-1.2, 0.5),
+    # How likely it is to be each of these kinds of statement.
+    "other": (-1.5, -1.1),
+    "plan": (0, -5.1),
+    "preference": (0.8, 0),
+    "update": (0, 0.7),
+}
+LONG = 30  # Tokens. More add nothing.
 AT_ONCE = 0.9  # The chance, for second thoughts in the very next message,
 TELLING = 1 / 3  # if the one before is at least so likely to be more than chatter.
 CROWD, USUAL_CROWD = 6, 0.2  # How many of the closest are meant, and how close they usually are.
@@ -73,38 +79,34 @@ def _chances(said: Sequence[Said]) -> np.ndarray:
     replies = apart_from_manner([each.reply_vector for each in said])
     both = _unit(own + REPLY * replies)
     closeness = both @ both.T
-    others = np.pad(
-        closeness - np.eye(len(said)), ((0, 0), (0, CROWD)), constant_values=USUAL_CROWD
+    traits = _traits(said, closeness)
+    earlier, later = (
+        sum(weights[side] * traits[name][side] for name, weights in TRAITS.items())
+        for side in (0, 1)
     )
-    crowd = np.sort(others)[:, -CROWD:].mean(axis=1)
-    shared, same_figure = _shared_words(said)
+    alike = MEANING * own @ own.T + WITH_REPLY * closeness + SHARED_WORDS * _shared_words(said)
+    odds = np.triu(np.exp(BIAS + alike + earlier + later), 1)
     idle = np.array([each.kinds["other"] for each in said])
-    asks = np.array([is_question(each.text) for each in said])
-    earlier, later = np.array([CROWDED, IDLE, ASKS]).T @ np.array([crowd, idle, asks])
-    odds = np.exp(
-        BIAS
-        + MEANING * own @ own.T
-        + WITH_REPLY * closeness
-        + SHARED_WORDS * np.sqrt(shared)
-        + SAME_FIGURE * same_figure
-        + earlier[:, None]
-        + later
-        + np.array([_as_a_change(each) for each in said])
-    )
-    # A message that plainly takes up one thing is less likely to take up another.
-    odds = np.triu(odds, 1)
-    odds /= np.sqrt(np.maximum(odds.max(axis=0), 1))
     takes_back = np.diag([_takes_back(*pair) for pair in pairwise(said)], 1)
     at_once = AT_ONCE * takes_back * np.minimum((1 - idle) / TELLING, 1)[:, None]
     return np.maximum(odds / (1 + odds), at_once)
 
 
-def _as_a_change(later: Said) -> float:
-    return (
-        ANNOUNCED * _announces_change(later.text)
-        + ERRAND * later.kinds["plan"]
-        + LENGTH * np.log1p(min(len(content_words(later.text)), LONG))
+def _traits(said: Sequence[Said], closeness: np.ndarray) -> dict[str, tuple[np.ndarray, ...]]:
+    """Each as a column for the earlier messages, and as a row for the later ones."""
+    others = np.pad(
+        closeness - np.eye(len(said)), ((0, 0), (0, CROWD)), constant_values=USUAL_CROWD
     )
+    values = {
+        "crowd": np.sort(others)[:, -CROWD:].mean(axis=1),
+        "length": np.log1p([min(count_tokens(each.text[: 10 * LONG]), LONG) for each in said]),
+        "asks": np.array([is_question(each.text) for each in said]),
+        "announces": np.array([_announces_change(each.text) for each in said]),
+        **{kind: np.array([each.kinds[kind] for each in said]) for kind in said[0].kinds},
+    }
+    onward = np.where(np.tri(len(said), dtype=bool), -1, closeness)
+    rival = onward.max(axis=1, keepdims=True), onward.max(axis=0, keepdims=True)
+    return {name: (each[:, None], each[None]) for name, each in values.items()} | {"rival": rival}
 
 
 def apart_from_manner(vectors: Sequence[np.ndarray | None], few: int = FEW) -> np.ndarray:
@@ -120,23 +122,20 @@ def _unit(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
 
 
-def _shared_words(said: Sequence[Said]) -> tuple[np.ndarray, np.ndarray]:
-    """For each pair: the rarities of the keywords that both have, and whether one is a figure."""
+def _shared_words(said: Sequence[Said]) -> np.ndarray:
+    """For each pair, by the rarities of the keywords that both have."""
     words = [set(keywords(f"{each.text} {each.reply}")) for each in said]
     holders: dict[str, list[int]] = {}
     for number, each in enumerate(words):
         for word in each:
             holders.setdefault(word, []).append(number)
     shared, total = np.zeros((len(said), len(said))), len(said) + FEW
-    same_figure = np.zeros_like(shared)
     for word, numbers in holders.items():
-        if 1 < len(numbers) <= 3 and len(word) > 2 and has_digit(word):
-            same_figure[np.ix_(numbers, numbers)] = 1
         if len(numbers) > 1:
             rarity = np.log(total / len(numbers)) / np.log(total)
             # A Chinese word is several keywords: its characters, and their pairs.
             shared[np.ix_(numbers, numbers)] += rarity if len(word) > 2 else rarity / 2
-    return shared, same_figure
+    return np.sqrt(shared)
 
 
 def _takes_back(earlier: Said, later: Said) -> bool:

@@ -1,20 +1,13 @@
 """The statements of a turn that may be repeated in a summary or a memory."""
 
 from conversations.turns import Turn
-from language.grammar import speaks_of_forgetting
 from language.secrets import WITHHELD
-from language.statements import LONGEST_TURN, both_ends, own_words, statements
+from language.statements import LONGEST_TURN, own_words, statements
 
 
 def quotable_statements(text: str) -> list[str]:
     """What the speaker says in their own words, less the statements that gave a secret."""
     return [each for each in _statements(own_words(text)) if WITHHELD not in each]
-
-
-def may_ask_to_forget(text: str) -> list[str]:
-    if not speaks_of_forgetting(both_ends(text)):
-        return []
-    return list(filter(speaks_of_forgetting, quotable_statements(text)))
 
 
 def is_outdated(words: str, turn: Turn) -> bool:

@@ -8,11 +8,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
+from conversations.asking import request_in
 from conversations.models import FailedBatch, Message, Session
 from conversations.models.usage import PARKED
-from conversations.quotable import may_ask_to_forget
 from conversations.turns import text_of
-from search.embedding.kinds import by_words
 from tenants import prepared
 from tenants.background import Backlog, enqueue
 from tenants.holds import HELD
@@ -23,14 +22,13 @@ SPOKEN_ROLES = ("user", "assistant", "tool")
 # Of the tokens that trigger a fold, the share that stays verbatim.
 VERBATIM_SHARE = 0.25
 SWEEP_LIMIT = 100
-MAY_ASK = 0.15  # A rough first look, by words alone. The worker decides.
 
 
 def note_messages(session: Session, messages: Sequence[Message]) -> None:
     """Owe whatever new messages make due, and save the session. The person must be locked."""
     tokens = sum(message.tokens for message in messages if message.role in SPOKEN_ROLES)
     # A request to forget does not wait, nor the bot's answer to it, which may repeat the words.
-    is_urgent = any(map(_may_ask_to_forget, messages)) or (
+    is_urgent = any(map(_asks_to_forget, messages)) or (
         session.trimmed and not session.unread_tokens and messages[0].role != "user"
     )
     session.last_message_at, session.closed_at = timezone.now(), None
@@ -146,9 +144,8 @@ def retry() -> None:
                 _requeue(session)
 
 
-def _may_ask_to_forget(message: Message) -> bool:
-    said = may_ask_to_forget(text_of(message.body)) if message.role == "user" else ()
-    return any(by_words("requests", each)["forget"] > MAY_ASK for each in said)
+def _asks_to_forget(message: Message) -> bool:
+    return message.role == "user" and request_in(text_of(message.body)) is not None
 
 
 def _requeue(session: Session) -> None:

@@ -21,9 +21,15 @@ from language.patterns import LANGUAGES
 
 Scores = dict[str, float]  # For each kind, how likely it is. They add up to 1.
 
-# For each, the weight of a vector beside 1 for all of the words. No list of words covers privacy.
-TOPICS = dict.fromkeys(["queries", "statements", "replies", "questions", "requests"], 0.6) | {
-    "privacy": 1.5
+# For each, the weight of a vector beside 1 for all of the words. A rambling message's vector
+# misleads, so it counts for less where customers ramble.
+TOPICS = {
+    "queries": 0.6,
+    "replies": 0.6,
+    "questions": 0.6,
+    "statements": 0.25,
+    "privacy": 0.25,
+    "requests": 0,
 }
 LONGEST = 400  # Characters that are read of a text.
 LOOSENESS = 30  # The inverse of the penalty on large weights.
@@ -97,8 +103,8 @@ def examples(topic: str) -> list[tuple[str, str]]:
         (text, kind) for each in topics for kind, texts in each[topic].items() for text in texts
     ]
     if topic == "requests":
-        # Half of its own ask to forget, and it would expect as many among all that people say.
-        said = (text for text, _ in examples("statements")[::3])
+        # Nearly half of its own ask to forget, and it would expect as many in any chat.
+        said = (text for other in TOPICS if other != topic for text, _ in examples(other))
         found += [(text, "other") for text in said if not FORGETTING.search(fold(text))]
     return found
 

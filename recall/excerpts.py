@@ -36,7 +36,7 @@ class Sentence:
     asks: bool
     has_figure: bool
     worth: float  # How likely it is to say something of the speaker's life or affairs.
-    wish: float  # How likely it is to be a lasting rule or preference,
+    wish: float  # How likely it is to be a lasting rule or preference, or a change of one,
     errand: float  # and to be only what they were about that day.
 
 
@@ -145,5 +145,5 @@ def _sentence(text: str) -> Sentence:
     has_figure = has_figure or (asks and bool(WHEN.search(fold(text))))  # "Thursday, then?"
     found = frozenset(keywords(text) if words else ())
     worth *= min(1, len(words) / FULL + has_figure)
-    wish = kinds["rule"] + kinds["preference"]
+    wish = kinds["rule"] + kinds["preference"] + kinds["update"]
     return Sentence(text, found, asks, has_figure, worth, wish, kinds["plan"])

@@ -29,7 +29,7 @@ from memory.wording import Wording
 LINE_TOKENS = 400
 # How likely later words must be to be on a line's matter, for them to come with it. A line that the
 # bot is likely to act on takes them on a slighter chance.
-LIKELY, POSSIBLY, AT_ALL = 0.5, 0.15, 0.08
+LIKELY, POSSIBLY, AT_ALL = 0.5, 0.25, 0.1
 _PLAIN_NAME = re.compile(r"\w{1,30}")
 _tokens_in = BriefCache(count_tokens)  # Much the same lines are weighed at every turn of a chat.
 

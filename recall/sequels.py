@@ -12,7 +12,7 @@ from recall import excerpts
 from recall.lines import Line, line_of_memory, lines_of_turn
 
 ROUNDS = 3  # Of reading what was said later, and later again.
-CHAINED = 0.25  # The least chance on which later words bring still later ones.
+CHAINED = 0.5  # The least chance on which later words bring still later ones.
 
 
 @dataclass

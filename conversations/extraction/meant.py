@@ -1,149 +1,129 @@
-"""Guessing which words a request to forget means. A wrong guess loses them, so few are made."""
+"""Guessing which words a request to forget means. A wrong guess loses them, so few are made.
 
-from collections import Counter
+The weights are a logistic regression's, fitted on model-written chats.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from math import log1p
+from typing import NamedTuple
 
 import numpy as np
 
+from conversations.asking import Request
+from conversations.extraction.passages import (
+    ORDINARY,
+    PLAINLY_PRIVATE,
+    PRIVATE,
+    Passage,
+    named_in,
+    passage_of,
+    words_of,
+)
 from conversations.matters import apart_from_manner
 from conversations.turns import Turn
 from language.folding import fold
-from language.grammar import FORGETTING, OF_RECORDS, REPORTED, is_question
+from language.grammar import FORGETTING, REPORTED
 from language.redactor import clauses_of
-from language.statements import both_ends, sentences
+from language.statements import both_ends
 from language.words import stems_of
 from search.embedding import EmbeddingUnavailable, embedder
-from search.embedding.kinds import by_words, judge
+from search.embedding.kinds import judge
 
-# What ties an earlier message to a request. How private it is counts up to 1 beside these.
-SHARED_WORDS, CLOSENESS, JUST_SAID, SAME_CHAT = 0.2, 1.5, 0.3, 0.1
-TIED, WELL_TIED, LEAST = 0.02, 0.25, 0.5
-PLAINLY_PRIVATE, PRIVATE, ORDINARY = 0.85, 0.6, 0.25
-RULE = 0.5
+# What ties an earlier message, or its chat, to a request. How private it is counts up to 1.
+CLOSENESS, SHARED_WORDS, SAME_CHAT, LENGTH = 0.45, 0.3, 0.3, 0.3
+WELL_TIED = 0.35
 FEW = 6  # Messages. Among so few, the average says little of a customer's manner.
+BARE = 2  # Words beside its verb.
 FULL_STATEMENT = 3  # Words. "Sorry, that was silly" is not what a request is about.
 
 
-@dataclass(frozen=True)
-class Passage:
-    """Clauses of one message, each with how likely it is to be private."""
-
-    turn: Turn
-    clauses: dict[str, float]
+class Candidate(NamedTuple):
+    passage: Passage
+    privacy: float
+    tie: float
 
     @property
-    def privacy(self) -> float:
-        return max(self.clauses.values(), default=0)
-
-    @property
-    def gist(self) -> list[str]:
-        """The private clauses or, if there are none, the sentence that comes closest."""
-        private = [clause for clause, score in self.clauses.items() if score > PRIVATE]
-        if private or not self.clauses:
-            return private
-        closest = max(self.clauses, key=self.clauses.__getitem__)
-        sentence = next((each for each in sentences(self.turn.text) if closest in each), closest)
-        return [each for each in self.clauses if each in sentence and not is_question(each)]
-
-    @property
-    def rest(self) -> list[str]:
-        return [clause for clause, score in self.clauses.items() if ORDINARY < score <= PRIVATE]
-
-    def narrowed(self, request: str, *, is_just_said: bool) -> "Passage":
-        """To the private clauses that the request names or, if it names none, to all but rules.
-
-        An allergy is private too, but losing one does harm. So it goes only if it is named, or if
-        it is all that was just said and the request is plainly about records.
-        """
-        words = {stem for stem in _named_in(request) if len(stem) > 1}
-        named = {c: score for c, score in self.clauses.items() if words & stems_of(c)}
-        if any(score > PRIVATE for score in named.values()):
-            return Passage(self.turn, named)
-        others = {c: score for c, score in self.clauses.items() if not _is_rule(c)}
-        is_pointed_at = is_just_said and OF_RECORDS.search(fold(request))
-        has_another = any(score > PRIVATE for score in others.values())
-        return self if is_pointed_at and not has_another else Passage(self.turn, others)
+    def rank(self) -> float:
+        return self.privacy + self.tie + LENGTH * log1p(len(stems_of(self.passage.turn.text)))
 
 
-def meant_by(
-    request: Turn, words: Sequence[str], earlier: Sequence[Turn], *, is_sure: bool
-) -> list[Passage]:
-    """What the request's own message says before it, an earlier message, both or neither."""
-    asking = request.text[: request.text.rfind(words[-1])] + words[-1]  # The rest is new business.
+def meant_by(turn: Turn, request: Request, earlier: Sequence[Turn]) -> list[Passage]:
+    """What the request's own message says before it, earlier messages, both or neither."""
+    last, words = request.words[-1], " ".join(request.words)
+    asking = turn.text[: turn.text.rfind(last)] + last  # The rest is new business.
     before = [each for each in clauses_of(both_ends(asking)) if not _is_asking(each)]
     looks_back = any(REPORTED.search(fold(each)) for each in before)  # "What I told you of…"
-    best, privacy, tie = _likeliest(request, asking, earlier)
+    candidates = _candidates(turn, asking, earlier)
+    just_said = [each.passage for each in candidates if _is_next(each.passage.turn, turn)]
+
+    least = PRIVATE if request.is_outright else PLAINLY_PRIVATE
+    confided = [each for each in candidates if each.privacy > max(ORDINARY, least - each.tie / 2)]
+    if just_said and not looks_back:
+        confided = [each for each in confided if _is_in_reach(each.passage.turn, turn, asking)]
+    best = max(confided, key=lambda each: each.rank, default=None)
+    is_tied = bool(best and best.tie > WELL_TIED)
+
     # Its own words are "just said" only if it points at no others.
-    points_away = looks_back or (privacy > PRIVATE and tie > WELL_TIED)
-    own = _passage(request, before).narrowed(" ".join(words), is_just_said=not points_away)
-
-    if not is_sure and looks_back:
-        return [best] if best and privacy > PLAINLY_PRIVATE and tie > WELL_TIED else []
-    if not is_sure:
-        return [own] if own.privacy > PLAINLY_PRIVATE else []
-
-    says_much = any(len(stems_of(clause)) >= FULL_STATEMENT for clause in own.clauses)
-    confides = own.privacy > PRIVATE or (own.privacy > ORDINARY and says_much)
+    points_away = looks_back or is_tied
+    pointers = " ".join(each for each in request.words if not _is_asking(each))
+    own = passage_of(turn, [each for each in before if each not in pointers])
+    own = own.sparing_rules(words, is_just_said=not points_away)
+    confides = [own] if own.privacy > least else []
     if confides and not points_away:  # "I am pregnant. Do not note that."
-        return [own]
-    if best and (
-        (_is_just_before(best.turn, request) and not looks_back) or (privacy > LEAST and tie > TIED)
-    ):
-        return [best, own] if confides else [best]
-    return [own] if says_much and not looks_back else []
+        return confides
+
+    repeated = (each.passage.repeated_in(words) for each in candidates)
+    if request.is_outright and not is_tied and (named := [p for p in repeated if p.clauses]):
+        return named
+    if best:
+        after = (each for each in confided if _is_next(best.passage.turn, each.passage.turn))
+        return [best.passage, *(e.passage for e in after if e.privacy > PLAINLY_PRIVATE), *confides]
+    if looks_back or not request.is_outright:
+        return []
+    says_much = any(len(stems_of(clause)) >= FULL_STATEMENT for clause in own.clauses)
+    return [own] if says_much and (own.privacy > ORDINARY or not just_said) else just_said
 
 
-def _likeliest(
-    request: Turn, asking: str, earlier: Sequence[Turn]
-) -> tuple[Passage | None, float, float]:
-    """The earlier message that is likeliest to be meant, how private it is, and how tied."""
+def _is_in_reach(said: Turn, request: Turn, asking: str) -> bool:
+    """A bare "Forget that" means something in its own chat, however private an older one is."""
+    named = named_in(asking)
+    is_bare = len(named) <= BARE and named.isdisjoint(words_of(said.text))
+    return said.session_id == request.session_id or not is_bare
+
+
+def _candidates(request: Turn, asking: str, earlier: Sequence[Turn]) -> list[Candidate]:
+    """A request often names only the chat: "why I cancelled the cot". So its chat ties each too."""
     if not earlier:
-        return None, 0, 0
-    named, texts = _named_in(asking), [both_ends(turn.text) for turn in earlier]
-    holders = Counter(stem for text in texts for stem in stems_of(text))
-    wholes = judge("privacy", texts)
+        return []
+    named, texts = named_in(asking), [both_ends(turn.text) for turn in earlier]
+    holders = Counter(word for text in texts for word in words_of(text))
+    closeness = _closeness(asking, texts)
+    chats = defaultdict(float, {request.session_id: SAME_CHAT})
+    for turn, text, close in zip(earlier, texts, closeness, strict=True):
+        shared = sum((1 if w.isascii() else 0.5) / holders[w] for w in named & words_of(text))
+        tie = CLOSENESS * close + SHARED_WORDS * min(shared, 1.5)
+        tie += SAME_CHAT * (turn.session_id == request.session_id)
+        chats[turn.session_id] = max(chats[turn.session_id], tie)
+
     found = []
-    for turn, whole, closeness in zip(earlier, wholes, _closeness(asking, texts), strict=True):
-        in_chat = turn.session_id == request.session_id
-        is_just_said = _is_just_before(turn, request)
-        whole_passage = _passage(turn, clauses_of(both_ends(turn.text)))
-        passage = whole_passage.narrowed(asking, is_just_said=is_just_said)
-        # A Chinese word is several stems.
-        shared = sum(
-            (1 if s.isascii() else len(s) / 4) / holders[s] for s in named & stems_of(turn.text)
-        )
-        tie = (
-            SHARED_WORDS * min(shared, 1.5)
-            + CLOSENESS * closeness
-            + SAME_CHAT * in_chat
-            + JUST_SAID * is_just_said
-        )
+    for turn, text, close, whole in zip(
+        earlier, texts, closeness, judge("privacy", texts), strict=True
+    ):
+        passage = passage_of(turn, clauses_of(text))
+        passage = passage.sparing_rules(asking, is_just_said=_is_next(turn, request))
         if passage.clauses:
-            found.append((passage, (passage.privacy + whole["private"]) / 2, tie))
-    return max(found, key=lambda each: each[1] + each[2], default=(None, 0, 0))
+            privacy = (passage.privacy + whole["private"]) / 2
+            found.append(Candidate(passage, privacy, chats[turn.session_id] + CLOSENESS * close))
+    return found
 
 
-def _is_just_before(turn: Turn, request: Turn) -> bool:
-    return turn.session_id == request.session_id and request.position - turn.position <= 2
-
-
-def _is_rule(clause: str) -> bool:
-    return by_words("statements", clause)["rule"] > RULE
+def _is_next(turn: Turn, later: Turn) -> bool:
+    return turn.session_id == later.session_id and 0 < later.position - turn.position <= 2
 
 
 def _is_asking(text: str) -> bool:
     return bool(FORGETTING.search(fold(text)))
-
-
-def _named_in(request: str) -> frozenset[str]:
-    return stems_of(FORGETTING.sub(" ", fold(request)))
-
-
-def _passage(turn: Turn, clauses: Sequence[str]) -> Passage:
-    clauses = list(filter(stems_of, clauses))
-    scores = (each["private"] for each in judge("privacy", clauses))
-    return Passage(turn, dict(zip(clauses, scores, strict=True)))
 
 
 def _closeness(request: str, texts: Sequence[str]) -> list[float]:

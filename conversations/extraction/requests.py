@@ -1,4 +1,4 @@
-"""Noticing a customer's "forget that". `meant` works out which of their words they mean."""
+"""Gathering what a customer's "forget that" must hide. `meant` guesses which words they mean."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from uuid import UUID
 
-from conversations.extraction.meant import Passage, meant_by
+from conversations.asking import request_in
+from conversations.extraction.meant import meant_by
+from conversations.extraction.passages import Passage
 from conversations.models import Message, Session
-from conversations.quotable import may_ask_to_forget
 from conversations.reading import Reader
 from conversations.turns import Turn
 from language.classifier import kind_of
 from language.statements import both_ends, sentences
 from language.words import has_digit
-from search.embedding.kinds import by_words, judge
+from search.embedding.kinds import by_words
 from search.models import Source
 from search.retrieval import Query, find
 
-SURE, DOUBTFUL = 0.55, 0.3  # A doubtful request counts only beside something plainly private.
 LATEST, FOUND = 40, 20  # Messages that are looked at: the latest, and the most like the request.
 
 Words = dict[UUID, list[str]]  # For each message, some of its words.
@@ -38,34 +38,18 @@ class Forgetting:
 def asked_to_forget(session: Session, turns: Sequence[Turn]) -> Forgetting:
     found = Forgetting()
     for turn in (turn for turn in turns if turn.role == "user"):
-        requests, is_sure = requests_in(turn.text)
-        if not requests:
+        if not (request := request_in(turn.text)):
             continue
         earlier = [each for each in _said_before(session, turn) if each.id not in found.requests]
-        passages = meant_by(turn, requests, earlier, is_sure=is_sure)
-        if passages or is_sure:
-            found.requests[turn.id] += requests
+        passages = meant_by(turn, request, earlier)
+        if passages or request.is_outright:
+            found.requests[turn.id] += request.words
         for each in passages:
             found.words[each.turn.id] += each.gist
             found.beside[each.turn.id] += each.rest
         for message_id, reaction in _reactions(session, passages):
             found.beside[message_id].append(reaction)
     return found
-
-
-def requests_in(text: str) -> tuple[list[str], bool]:
-    """The statements that may ask to forget, and whether the message surely does.
-
-    What is hidden stays hidden, so a statement's form and the classifier must agree.
-    """
-    if not (said := may_ask_to_forget(text)):
-        return [], False
-    # "That is my business. Scrub it." is a request only as a whole.
-    whole, *each = (s["forget"] for s in judge("requests", [both_ends(text), *said], dull=1))
-    scores = [max(score, (score + 2 * whole) / 3) for score in each]
-    least = SURE if max(scores) > SURE else DOUBTFUL
-    requests = [words for words, score in zip(said, scores, strict=True) if score > least]
-    return requests, max(scores) > SURE and (whole > SURE or max(each) > 0.9)
 
 
 def _reactions(session: Session, passages: Sequence[Passage]) -> Iterator[tuple[UUID, str]]:

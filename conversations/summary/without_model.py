@@ -7,6 +7,7 @@ from conversations.summary.excerpts import Excerpt, Line, excerpts
 from conversations.summary.selection import choose
 from conversations.summary.structure import Summary
 from conversations.turns import Turn
+from language.contradiction import overrides
 from language.tokens import count_tokens
 
 HEADING_TOKENS = 2  # Of the one heading that any summary has.
@@ -41,11 +42,17 @@ def _summary_of(lines: Sequence[Line], budget: int) -> Summary:
     line_of = [number for number, line in enumerate(lines) for _ in line]
     chosen = choose(candidates, budget - HEADING_TOKENS)
 
+    rules = [place for place in chosen if candidates[place].section == "constraints"]
+
+    def section_of(place: int) -> str:
+        """Constraints are written first, so what a later one takes back must go before it there."""
+        said = candidates[place]
+        is_taken_back = any(_takes_back(candidates[at], said) for at in rules if at > place)
+        return "constraints" if said.section == "progress" and is_taken_back else said.section
+
     def assemble() -> Summary:
         sections: dict[str, list[str]] = {}
-        for (section, _), line in groupby(
-            sorted(chosen), lambda at: (candidates[at].section, line_of[at])
-        ):
+        for (section, _), line in groupby(sorted(chosen), lambda at: (section_of(at), line_of[at])):
             texts = [candidates[place].text for place in line]
             sections.setdefault(section, []).append(_joined(texts))
         return Summary.from_json(sections)
@@ -54,6 +61,10 @@ def _summary_of(lines: Sequence[Line], budget: int) -> Summary:
     while count_tokens((result := assemble()).render()) > budget and chosen:
         chosen.pop()
     return result
+
+
+def _takes_back(rule: Excerpt, said: Excerpt) -> bool:
+    return not rule.words.isdisjoint(said.words) and (said.lasts or overrides(rule.text, said.text))
 
 
 def _adds_to(excerpt: Excerpt, written: Sequence[Excerpt]) -> bool:

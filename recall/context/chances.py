@@ -13,8 +13,8 @@ BIAS = -3.5
 BEHIND_BEST = 2.0  # For the logarithm of its total as a share of the best hit's.
 OWN, AROUND = 2.3, 1.0  # For its own words, and for those of its neighbours and its chat.
 BEST_MEANING = -1.6  # Some queries are close to everything, which makes closeness worth less.
-IDLE, ASKS, REMEMBERED, BOT = -1.3, -1.2, 0.1, -0.8
-WISH, ERRAND = 1.7, -2.0
+IDLE, ASKS, REMEMBERED, BOT = -1.6, -1.2, 0.5, -0.8
+WISH, ERRAND = 1.3, -3.0
 
 
 def chance_among(hits: Sequence[Hit]) -> Callable[[Hit, float], float]:

@@ -21,7 +21,7 @@ VERBATIM_SHARE = 0.15  # More than this would be mere truncation.
 RECALL_SHARE = 0.25  # What a long conversation leaves to the past.
 SHORTEST_EXCHANGE = 60  # Tokens. Below this, the last exchange does not give way to the past.
 STRONG = 0.2  # The least value for which a long conversation is condensed.
-ANSWERED = 0.7  # What the claims of all that was found add up to, when it holds one answer.
+ANSWERED = 0.5  # What the claims of all that was found add up to, when it holds one answer.
 SHORTEST_LINE = 4
 SLACK = 2  # Tokens for a summary's quotation marks and line breaks.
 

@@ -15,14 +15,14 @@ from recall.context.chances import chance_among, form_of
 from recall.context.request import ContextRequest
 from recall.context.searching import Searched
 from recall.excerpts import Excerpt
-from recall.lines import LIKELY, Line, line_of_memory, lines_of_turn
+from recall.lines import POSSIBLY, Line, line_of_memory, lines_of_turn
 from recall.notes import Section, Wanted
 from recall.results import Result
 from search.retrieval import Hit
 
 LEAST = 0.008  # A line with less chance of being needed is left out, whatever the budget.
 TRIFLING, LEAST_FOR_TRIFLES = 0.15, 0.016  # Words that are worth so little need a better chance.
-RISK = 0.015  # The chance that a line is both needed and overtaken, above which its sequel is told.
+RISK = 0.03  # The chance that a line is both needed and overtaken, above which its sequel is told.
 USUAL_TOKENS, OVERHEAD = 24, 16  # Of a line. A longer one must be likelier, to have the same claim.
 TOOL_TOKENS = 150
 
@@ -62,7 +62,7 @@ def timeline(results: Sequence[Result], searched: Searched, asked: ContextReques
         if lines:
             tokens = sum(line.tokens for line in lines)
             value = chance * (USUAL_TOKENS + OVERHEAD) / (tokens + OVERHEAD)
-            wanted = Wanted(Section.TIMELINE, lines, result, value, min(LIKELY, RISK / chance))
+            wanted = Wanted(Section.TIMELINE, lines, result, value, min(POSSIBLY, RISK / chance))
             found.setdefault(lines[0].about + lines[0].text, wanted)
     return sorted(found.values(), key=lambda each: -each.value)
 

@@ -20,11 +20,10 @@ from search.embedding.store import digest
 DULL, PLAIN = 0.75, 0.95
 
 
-def judge(topic: str, texts: Sequence[str], dull: float = DULL) -> list[Scores]:
+def judge(topic: str, texts: Sequence[str]) -> list[Scores]:
     """How likely each text is to be of each kind. While the embedder is away, the words decide."""
     scores = {text: by_words(topic, text) for text in texts}
-    plain = max(dull, PLAIN)
-    close = [t for t, s in scores.items() if s.get("other", 0) < dull and max(s.values()) < plain]
+    close = [t for t, s in scores.items() if s.get("other", 0) < DULL and max(s.values()) < PLAIN]
     if close:
         with suppress(EmbeddingUnavailable):
             model = embedder()
@@ -39,8 +38,10 @@ def by_words(topic: str, text: str) -> Scores:
 
 
 def prepare_classifiers() -> None:
-    for topic in classifier.TOPICS:
-        fitted(topic, None), fitted(topic, embedder())
+    for topic, weight_of_meaning in classifier.TOPICS.items():
+        fitted(topic, None)
+        if weight_of_meaning:
+            fitted(topic, embedder())
 
 
 @once

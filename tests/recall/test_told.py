@@ -266,6 +266,55 @@ def test_forget_that_is_obeyed(bot, chat, request, with_model, said, echo, reque
     assert AuditEvent.objects.filter(action="words.forgotten").exists()
 
 
+@pytest.mark.parametrize(
+    ("said", "request_", "gone", "kept"),
+    [
+        ("我住在成都，喜欢顺丰。", "请忘掉我住在成都这件事", "成都", "顺丰"),
+        ("I live in York. I like DHL.", "Please forget that I live in York.", "York", "DHL"),
+        (
+            "订单A7731先别发。我查出来胃癌，下个月住院",
+            "上回说的我身体的事，麻烦别留着了",
+            "住院",
+            "A7731",
+        ),
+        (
+            "Pause order A7731. I was diagnosed with leukaemia, starting imatinib on Monday.",
+            "I wish I had never told you why I paused. I'd hate for that to sit on my account.",
+            "imatinib",
+            "A7731",
+        ),
+        (
+            "My son must never have sesame. Also I went bankrupt last year, so no credit checks.",
+            "What I told you about my finances: delete it.",
+            "bankrupt",
+            "sesame",
+        ),
+    ],
+)
+def test_a_later_chat_can_name_or_hint_at_what_to_forget(bot, chat, said, request_, gone, kept):
+    chat(said, days_ago=9)
+    chat(*chatter(4), days_ago=5)
+    chat(request_)
+
+    seen = everything(bot, said)
+    assert (gone in seen, kept in seen) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("private", "said", "request_"),
+    [
+        ("I was diagnosed with depression.", "I work at Siemens", "Forget what I just said."),
+        ("我查出来抑郁症", "我在西门子上班", "这个别记"),
+    ],
+)
+def test_a_bare_request_means_what_was_just_said(bot, chat, private, said, request_):
+    chat(private, days_ago=9)
+    chat(said, from_bot("OK."), request_)
+
+    assert said not in everything(bot, said)
+    assert private in everything(bot, private)
+
+
 def test_a_request_to_forget_waits_for_no_close(bot, say, settle):
     say("mei", "first", "I have a gambling problem. Please forget that I said that.")
     settle()
