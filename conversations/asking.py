@@ -11,7 +11,7 @@ from search.embedding.kinds import by_words
 # What is hidden stays hidden, so the classifier is heard only if the form shows a sign too: a verb
 # such as "delete", or words such as "what I told you". It must be surer with one than with both.
 WITH_ONE_SIGN, WITH_BOTH = 0.65, 0.45
-SURE, CERTAIN = 0.55, 0.9
+DOUBTFUL, SURE, CERTAIN = 0.2, 0.55, 0.9
 
 
 class Request(NamedTuple):
@@ -29,7 +29,7 @@ def request_in(message: str) -> Request | None:
     # to one that no part of it comes near, so both count.
     whole, said = _chance(text), {each: _chance(each) for each in quotable_statements(text)}
     outright = {each: chance for each, chance in said.items() if speaks_of_forgetting(each)}
-    is_certain = max(outright.values(), default=0) > CERTAIN
+    is_certain = max(outright.values(), default=0) > CERTAIN and whole > DOUBTFUL
     least = WITH_BOTH if has_verb and looks_back else WITH_ONE_SIGN
     if not said or not (is_certain or (whole + max(said.values())) / 2 > least):
         return None

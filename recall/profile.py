@@ -33,6 +33,8 @@ TOKENS_A_FACT = 18  # With its date and speaker. Most take more.
 MOST_FACTS = 300
 # Claims on a budget, as chances of being needed. A fact's is in proportion to its importance.
 RULE, OPEN_TASK, FACT, PREFERENCE = 0.04, 0.02, 0.03, 0.07
+# Later words stand under the rules' heading, where a wrong guess would pass for a rule.
+OVERRULED = 0.6
 ASKED_FOR = 2  # More than any line of the timeline has.
 
 _OWN = (
@@ -92,7 +94,7 @@ class Profile:
 
     def standing_lines(self) -> list[Wanted]:
         return [
-            Wanted(Section.STANDING, [line_of_memory(m)], value=RULE, least_chance=POSSIBLY)
+            Wanted(Section.STANDING, [line_of_memory(m)], value=RULE, least_chance=OVERRULED)
             for m in self.standing
         ]
 

@@ -455,6 +455,8 @@ def test_a_passage_is_told_once(admin, settle):
         "I even got to let them know they're not alone by sharing my story.",
         "I'd like a private transfer out of my savings account, for $127.",
         "Forget the night bus, I get carsick on coaches.",
+        "Oh, forget it. Bye.",
+        "Delete that, I want the red one",
         "我这个人老是忘事，请把集合时间写在纸条上。",
     ],
 )
