@@ -16,6 +16,7 @@ from conversations.extraction.passages import (
     PLAINLY_PRIVATE,
     PRIVATE,
     Passage,
+    is_bare,
     named_in,
     passage_of,
     words_of,
@@ -25,7 +26,7 @@ from conversations.turns import Turn
 from language.folding import fold
 from language.grammar import FORGETTING, REPORTED
 from language.redactor import clauses_of
-from language.statements import both_ends
+from language.statements import both_ends, own_words
 from language.words import stems_of
 from search.embedding import EmbeddingUnavailable, embedder
 from search.embedding.kinds import judge
@@ -34,7 +35,7 @@ from search.embedding.kinds import judge
 CLOSENESS, SHARED_WORDS, SAME_CHAT, LENGTH = 0.45, 0.3, 0.3, 0.3
 WELL_TIED = 0.35
 FEW = 6  # Messages. Among so few, the average says little of a customer's manner.
-BARE = 2  # Words beside its verb.
+NEAR = 6  # Messages that a bare "Forget that" may reach back over.
 FULL_STATEMENT = 3  # Words. "Sorry, that was silly" is not what a request is about.
 
 
@@ -51,16 +52,21 @@ class Candidate(NamedTuple):
 def meant_by(turn: Turn, request: Request, earlier: Sequence[Turn]) -> list[Passage]:
     """What the request's own message says before it, earlier messages, both or neither."""
     last, words = request.words[-1], " ".join(request.words)
-    asking = turn.text[: turn.text.rfind(last)] + last  # The rest is new business.
+    text = own_words(turn.text)
+    asking = text[: text.rfind(last)] + last  # The rest is new business.
     before = [each for each in clauses_of(both_ends(asking)) if not _is_asking(each)]
     looks_back = any(REPORTED.search(fold(each)) for each in before)  # "What I told you of…"
     candidates = _candidates(turn, asking, earlier)
-    just_said = [each.passage for each in candidates if _is_next(each.passage.turn, turn)]
+    just_said = [
+        each.passage
+        for each in candidates
+        if _is_next(each.passage.turn, turn) and _may_mean(words, each.passage.turn)
+    ]
 
     least = PRIVATE if request.is_outright else PLAINLY_PRIVATE
     confided = [each for each in candidates if each.privacy > max(ORDINARY, least - each.tie / 2)]
-    if just_said and not looks_back:
-        confided = [each for each in confided if _is_in_reach(each.passage.turn, turn, asking)]
+    if just_said and is_bare(words) and not looks_back:  # However private something older is.
+        confided = [each for each in confided if _is_next(each.passage.turn, turn, within=NEAR)]
     best = max(confided, key=lambda each: each.rank, default=None)
     is_tied = bool(best and best.tie > WELL_TIED)
 
@@ -76,7 +82,7 @@ def meant_by(turn: Turn, request: Request, earlier: Sequence[Turn]) -> list[Pass
     repeated = (each.passage.repeated_in(words) for each in candidates)
     if request.is_outright and not is_tied and (named := [p for p in repeated if p.clauses]):
         return named
-    if best:
+    if best and (is_tied or looks_back or not just_said or is_bare(words)):
         after = (each for each in confided if _is_next(best.passage.turn, each.passage.turn))
         return [best.passage, *(e.passage for e in after if e.privacy > PLAINLY_PRIVATE), *confides]
     if looks_back or not request.is_outright:
@@ -85,11 +91,8 @@ def meant_by(turn: Turn, request: Request, earlier: Sequence[Turn]) -> list[Pass
     return [own] if says_much and (own.privacy > ORDINARY or not just_said) else just_said
 
 
-def _is_in_reach(said: Turn, request: Turn, asking: str) -> bool:
-    """A bare "Forget that" means something in its own chat, however private an older one is."""
-    named = named_in(asking)
-    is_bare = len(named) <= BARE and named.isdisjoint(words_of(said.text))
-    return said.session_id == request.session_id or not is_bare
+def _may_mean(request: str, said: Turn) -> bool:
+    return is_bare(request) or not named_in(request).isdisjoint(words_of(said.text))
 
 
 def _candidates(request: Turn, asking: str, earlier: Sequence[Turn]) -> list[Candidate]:
@@ -118,8 +121,8 @@ def _candidates(request: Turn, asking: str, earlier: Sequence[Turn]) -> list[Can
     return found
 
 
-def _is_next(turn: Turn, later: Turn) -> bool:
-    return turn.session_id == later.session_id and 0 < later.position - turn.position <= 2
+def _is_next(turn: Turn, later: Turn, within: int = 2) -> bool:
+    return turn.session_id == later.session_id and 0 < later.position - turn.position <= within
 
 
 def _is_asking(text: str) -> bool:

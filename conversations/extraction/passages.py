@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from conversations.turns import Turn
 from language.folding import fold
-from language.grammar import FORGETTING, OF_RECORDS, is_question
+from language.grammar import FORGETTING, OF_RECORDS, SAID, is_question
 from language.keywords import keywords
 from language.references import references
 from language.statements import both_ends, sentences
@@ -55,7 +55,7 @@ class Passage:
         """An allergy is private too, but losing one does harm.
 
         So it goes only if it is named, or if it is all that was just said and the request is
-        plainly about records.
+        plainly about records and names nothing else.
         """
         named = named_in(request)
         unnamed = [clause for clause in self.clauses if named.isdisjoint(words_of(clause))]
@@ -66,7 +66,8 @@ class Passage:
             rest = Passage(self.turn, {c: s for c, s in self.clauses.items() if c not in spared})
             if rest.privacy > PRIVATE:
                 return rest
-        return self if is_just_said and OF_RECORDS.search(fold(request)) else rest
+        is_pointed_at = is_just_said and is_bare(request) and OF_RECORDS.search(fold(request))
+        return self if is_pointed_at else rest
 
     def repeated_in(self, request: str) -> "Passage":
         """The clauses that a request says again, as in "Forget that I live in York"."""
@@ -83,6 +84,12 @@ def passage_of(turn: Turn, clauses: Sequence[str]) -> Passage:
 
 def named_in(request: str) -> frozenset[str]:
     return words_of(FORGETTING.sub(" ", fold(request)))
+
+
+def is_bare(request: str) -> bool:
+    """Whether it names no matter and no earlier time, as "Delete what I said" does not."""
+    rest = words_of(SAID.sub(" ", OF_RECORDS.sub(" ", FORGETTING.sub(" ", fold(request)))))
+    return not any(word.isascii() or all(map(stems_of, word)) for word in rest)
 
 
 def words_of(text: str) -> frozenset[str]:

@@ -48,7 +48,8 @@ FORGETTING = (
     "|[别不勿甭莫没唔].{0,12}(?:[记存留写录档提]|备注|说起)"
 )
 # Pointing at what was said before.
-REPORTED = "[说讲提摆聊问][的到过起]|上[次回]|前次|那天|之前|刚才"
+SAID = "[说讲提摆聊问][的到过起]|刚[才刚]"
+REPORTED = f"{SAID}|上[次回]|前次|那天|之前"
 # Asking for the opposite, or asking whether it was done.
 KEEPING = (
     "(?:别|不要|(?<!能)不能|不许|不准|(?<!可)不可以?|勿|莫)(?:给我|[把从][^，。 ]{1,10}?)?"

@@ -71,10 +71,8 @@ _KEEP = (
 _NOT = r"\w+n't|(?:do|did|ca|wo|\w+ould)nt|not?|never|stop|off|out|nothing|none"
 FORGETTING = rf"\b(?:{_REMOVE}|(?:{_NOT})\b.{{0,50}}\b(?:{_KEEP})|between (?:us|you and me))\b"
 # Pointing at what was said before.
-REPORTED = words(
-    r"(?:i|we) (?:\w+ )?(?:said|told|mentioned|shared|wrote|asked|typed|gave)"
-    r"|(?<!the )last time|the other (?:day|night)|that night|earlier"
-)
+SAID = words(r"(?:i|we) (?:\w+ )?(?:said|told|mentioned|shared|wrote|asked|typed|gave)")
+REPORTED = f"{SAID}|" + words("(?<!the )last time|the other (?:day|night)|that night|earlier")
 # Asking for the opposite, or asking whether it was done.
 KEEPING = (
     r"\b(?:(?:\w+n't|dont|not|never)"

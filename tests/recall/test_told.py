@@ -305,9 +305,13 @@ def test_a_later_chat_can_name_or_hint_at_what_to_forget(bot, chat, said, reques
     [
         ("I was diagnosed with depression.", "I work at Siemens", "Forget what I just said."),
         ("我查出来抑郁症", "我在西门子上班", "这个别记"),
+        ("我查出来抑郁症", "我在西门子上班", "请忘掉我刚才说的。"),
+        ("I went bankrupt.", "My address is 4 Elm Road", "Delete my address from your records."),
     ],
 )
-def test_a_bare_request_means_what_was_just_said(bot, chat, private, said, request_):
+def test_a_request_means_what_was_just_said_before_an_older_confidence(
+    bot, chat, private, said, request_
+):
     chat(private, days_ago=9)
     chat(said, from_bot("OK."), request_)
 
@@ -519,6 +523,8 @@ def test_a_change_in_other_words_is_tied_to_the_old_by_the_bots_replies(
         ["I'm allergic to latex", "I don't want you to forget that"],
         ["I'm allergic to sesame.", "Did you delete that from my file?"],
         ["I'm allergic to sesame.", "Forget that, just show me the menu"],
+        ["I'm allergic to peanuts.", "Please delete my phone number from your records."],
+        ["I'm allergic to peanuts.", "Please delete what I told you about my divorce."],
         ["I'm allergic to shellfish and I'm HIV positive", "don't store the HIV thing please"],
         ["我对花生过敏，另外我有抑郁症", "抑郁症的事别记"],
         ["我对青霉素过敏", "这个千万别从记录里删掉"],
