@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from conversations.turns import Turn
 from language.folding import fold
-from language.grammar import FORGETTING, OF_RECORDS, SAID, is_question
+from language.grammar import CHANGE, FORGETTING, OF_RECORDS, SAID, is_question
 from language.keywords import keywords
 from language.references import references
 from language.statements import both_ends, sentences
@@ -88,8 +88,10 @@ def named_in(request: str) -> frozenset[str]:
 
 def is_bare(request: str) -> bool:
     """Whether it names no matter and no earlier time, as "Delete what I said" does not."""
-    rest = words_of(SAID.sub(" ", OF_RECORDS.sub(" ", FORGETTING.sub(" ", fold(request)))))
-    return not any(word.isascii() or all(map(stems_of, word)) for word in rest)
+    rest = fold(request)
+    for asking in (FORGETTING, OF_RECORDS, SAID, CHANGE):
+        rest = asking.sub(" ", rest)
+    return not any(word.isascii() or all(map(stems_of, word)) for word in words_of(rest))
 
 
 def words_of(text: str) -> frozenset[str]:
