@@ -1,8 +1,8 @@
 """Guessing which of a customer's later messages take up what they said before.
 
 This is how "We moved to York" comes to be told with "Ship it to Leeds", though only the second is
-like the query. The weights are a logistic regression's, fitted on model-written support chats
-and changes of mind.
+like the query. The weights are a logistic regression's, fitted and then tuned on model-written
+support chats and changes of mind.
 """
 
 from collections.abc import Sequence

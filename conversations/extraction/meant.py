@@ -1,6 +1,6 @@
 """Guessing which words a request to forget means. A wrong guess loses them, so few are made.
 
-The weights are a logistic regression's, fitted on model-written chats.
+The weights were fitted on model-written chats, and then adjusted.
 """
 
 from collections import Counter, defaultdict
@@ -35,7 +35,7 @@ from search.embedding.kinds import judge
 CLOSENESS, SHARED_WORDS, SAME_CHAT, LENGTH = 0.45, 0.3, 0.3, 0.3
 WELL_TIED = 0.35
 FEW = 6  # Messages. Among so few, the average says little of a customer's manner.
-NEAR = 6  # Messages that a bare "Forget that" may reach back over.
+NEAR = 6  # Positions that a bare "Forget that" may reach back over.
 FULL_STATEMENT = 3  # Words. "Sorry, that was silly" is not what a request is about.
 
 
@@ -57,15 +57,16 @@ def meant_by(turn: Turn, request: Request, earlier: Sequence[Turn]) -> list[Pass
     before = [each for each in clauses_of(both_ends(asking)) if not _is_asking(each)]
     looks_back = any(REPORTED.search(fold(each)) for each in before)  # "What I told you of…"
     candidates = _candidates(turn, asking, earlier)
+    bare, wanted = is_bare(words), named_in(words)
     just_said = [
         each.passage
         for each in candidates
-        if _is_next(each.passage.turn, turn) and _may_mean(words, each.passage.turn)
+        if _is_next(each.passage.turn, turn) and (bare or wanted & words_of(each.passage.turn.text))
     ]
 
     least = PRIVATE if request.is_outright else PLAINLY_PRIVATE
     confided = [each for each in candidates if each.privacy > max(ORDINARY, least - each.tie / 2)]
-    if just_said and is_bare(words) and not looks_back:  # However private something older is.
+    if just_said and bare and not looks_back:  # However private something older is.
         confided = [each for each in confided if _is_next(each.passage.turn, turn, within=NEAR)]
     best = max(confided, key=lambda each: each.rank, default=None)
     is_tied = bool(best and best.tie > WELL_TIED)
@@ -82,17 +83,13 @@ def meant_by(turn: Turn, request: Request, earlier: Sequence[Turn]) -> list[Pass
     repeated = (each.passage.repeated_in(words) for each in candidates)
     if request.is_outright and not is_tied and (named := [p for p in repeated if p.clauses]):
         return named
-    if best and (is_tied or looks_back or not just_said or is_bare(words)):
+    if best and (is_tied or looks_back or not just_said or bare):
         after = (each for each in confided if _is_next(best.passage.turn, each.passage.turn))
         return [best.passage, *(e.passage for e in after if e.privacy > PLAINLY_PRIVATE), *confides]
     if looks_back or not request.is_outright:
         return []
     says_much = any(len(stems_of(clause)) >= FULL_STATEMENT for clause in own.clauses)
     return [own] if says_much and (own.privacy > ORDINARY or not just_said) else just_said
-
-
-def _may_mean(request: str, said: Turn) -> bool:
-    return is_bare(request) or not named_in(request).isdisjoint(words_of(said.text))
 
 
 def _candidates(request: Turn, asking: str, earlier: Sequence[Turn]) -> list[Candidate]:

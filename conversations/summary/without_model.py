@@ -42,17 +42,16 @@ def _summary_of(lines: Sequence[Line], budget: int) -> Summary:
     line_of = [number for number, line in enumerate(lines) for _ in line]
     chosen = choose(candidates, budget - HEADING_TOKENS)
 
-    rules = [place for place in chosen if candidates[place].section == "constraints"]
-
-    def section_of(place: int) -> str:
-        """Constraints are written first, so what a later one takes back must go before it there."""
-        said = candidates[place]
-        is_taken_back = any(_takes_back(candidates[at], said) for at in rules if at > place)
-        return "constraints" if said.section == "progress" and is_taken_back else said.section
+    # Constraints are written first, so what a later one takes back must go before it there.
+    section_of = {place: candidates[place].section for place in chosen}
+    rules = [place for place in chosen if section_of[place] == "constraints"]
+    for place in [place for place in chosen if section_of[place] == "progress"]:
+        if any(_takes_back(candidates[at], candidates[place]) for at in rules if at > place):
+            section_of[place] = "constraints"
 
     def assemble() -> Summary:
         sections: dict[str, list[str]] = {}
-        for (section, _), line in groupby(sorted(chosen), lambda at: (section_of(at), line_of[at])):
+        for (section, _), line in groupby(sorted(chosen), lambda at: (section_of[at], line_of[at])):
             texts = [candidates[place].text for place in line]
             sections.setdefault(section, []).append(_joined(texts))
         return Summary.from_json(sections)
